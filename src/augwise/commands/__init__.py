@@ -1,0 +1,29 @@
+"""Every command as a typed function. They print nothing: messages go to the `augwise` logger.
+
+Each lives in the module of its name and is imported on first use, since most need PyTorch.
+"""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    pass
+
+__all__: list[str] = []
+
+
+class _Commands(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{name}"), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing a submodule binds it here, which would hide the function of the same name.
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Commands
