@@ -1,0 +1,110 @@
+"""Everything that decides how one model is trained. The command line, study files and docs come from this record."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from augwise.errors import suggest
+from augwise.metrics import check_metric
+
+LOSSES = ("ce", "dice", "focal", "tversky")
+
+Preset = Literal["dermatology", "face-frozen", "face-full"]
+
+
+class TrainSettings(BaseModel):
+    """None means a default that suits the data and the machine, which `augwise.train.defaults.resolve` fills in."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", title="Training", allow_inf_nan=False)
+
+    preset: Preset | None = Field(None, description="A published set-up. Other options override its values.")
+    model: str | None = Field(
+        None,
+        description="A timm name such as resnet18; ARCHITECTURE-ENCODER such as fpn-resnet34; transunet-r50-b16; "
+        "or tiny or nnunet, which need no download.",
+    )
+    weights: str = Field("pretrained", description="'pretrained', 'random', or a local file of the encoder's weights.")
+    transfer: Literal["full", "frozen", "staged"] | None = Field(
+        None, description="Train everything, keep the backbone frozen, or unfreeze it after a quarter of the steps."
+    )
+    size: int | None = Field(None, ge=16, le=4096, description="The side of the square that the model sees, in pixels.")
+    crop: bool | None = Field(
+        None, description="Train on crops at native resolution and predict in tiles. The default for rasters."
+    )
+    steps: PositiveInt | None = Field(None, description="How many batches to train on.")
+    epochs: PositiveFloat | None = Field(None, description="How many passes over the data, in place of --steps.")
+    batch_size: int | None = Field(None, ge=2, description="Samples in a batch, over all processes together.")
+    loss: str | None = Field(None, description="ce, dice, focal, tversky, or a sum such as ce+dice or 0.5*focal+dice.")
+    class_weights: Literal["balanced"] | tuple[float, ...] | None = Field(
+        None, description="'balanced', or one weight for each class, such as 1,4."
+    )
+    optimizer: Literal["adam", "adamw"] | None = Field(None, description="The optimiser.")
+    lr: PositiveFloat | None = Field(None, description="The highest learning rate.")
+    weight_decay: float | None = Field(None, ge=0, description="Weight decay.")
+    schedule: Literal["one-cycle", "cosine", "plateau", "constant"] | None = Field(
+        None, description="How the learning rate changes."
+    )
+    patience: PositiveFloat | None = Field(
+        None, description="Stop after this many epochs without a better validation loss. Off by default."
+    )
+    keep: Literal["average", "last", "best-loss", "best-score"] | None = Field(
+        None, description="Which weights to return: a moving average, the last, or the best on validation."
+    )
+    checks: int | None = Field(None, ge=0, description="How many times to score the validation split while training.")
+    metric: str | None = Field(None, description="jaccard, dice, mean_iou, accuracy, f1, macro_f1 and others.")
+    normalize: Literal["encoder", "imagenet", "data"] | None = Field(
+        None, description="Whose mean and deviation scale the input: the encoder's, ImageNet's or the training split's."
+    )
+    precision: Literal["32", "bf16", "fp16", "mixed"] | None = Field(
+        None, description="Arithmetic while training. 'mixed' picks the 16-bit kind that the device is fast at, if any."
+    )
+    seed: int = Field(0, ge=0, lt=2**32, description="Decides the initial weights, the sample order and the draws.")
+    device: str | None = Field(None, description="cpu, cuda, cuda:1 or mps.")
+    threads: PositiveInt | None = Field(None, description="CPU threads for the model.")
+    augment_seed: int | None = Field(None, ge=0)
+    """The augmentation's seed, where it should differ from `seed`."""
+
+    @field_validator("loss")
+    @classmethod
+    def _known_loss(cls, loss: str | None) -> str | None:
+        if loss is not None:
+            loss_terms(loss)
+        return loss
+
+    @field_validator("metric")
+    @classmethod
+    def _known_metric(cls, metric: str | None) -> str | None:
+        return metric and check_metric(metric)
+
+    @field_validator("class_weights")
+    @classmethod
+    def _usable_weights(cls, weights: Any) -> Any:
+        if isinstance(weights, tuple) and (min(weights, default=0) < 0 or not any(weights)):
+            raise ValueError("class weights must be 0 or more, and not all 0")
+        return weights
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _precision_as_text(cls, precision: Any) -> Any:
+        return "32" if precision == 32 else precision
+
+    @model_validator(mode="after")
+    def _one_length(self) -> Self:
+        if self.steps and self.epochs:
+            raise ValueError("Give --steps or --epochs, not both.")
+        return self
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some settings changed."""
+        return type(self)(**{**self.model_dump(exclude_unset=True), **changes})
+
+
+def loss_terms(loss: str) -> list[tuple[float, str]]:
+    """'0.5*focal+dice' as [(0.5, 'focal'), (1.0, 'dice')]."""
+    terms = []
+    for term in loss.replace(" ", "").lower().split("+"):
+        factor, _, name = term.rpartition("*")
+        if name not in LOSSES:
+            raise ValueError(f"Unknown loss {name!r}.{suggest(name, LOSSES)} Use {', '.join(LOSSES)}, joined by +.")
+        terms.append((float(factor or 1), name))
+    return terms
