@@ -23,7 +23,9 @@ _EXTRA_OF_MODULE = {
         ("accelerate", "jinja2", "matplotlib", "safetensors", "segmentation_models_pytorch", "timm", "torch"), "train"
     ),
     "distributed": "cluster",
+    **dict.fromkeys(("onnx", "onnxruntime", "onnxscript"), "onnx"),
     "optuna": "search",
+    "tensorboard": "tensorboard",
     "transformers": "refine",
 }
 

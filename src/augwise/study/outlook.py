@@ -1,0 +1,83 @@
+"""What can be said without a winner: how likely the recommendation is to be best, and what would settle it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from augwise.study.scores import Table
+from augwise.study.statistics import Difference, Variance, Verdict, gains_without_each_group, half_width
+
+MOST_SEEDS = 100
+_DRAWS = 20_000
+
+
+@dataclass(frozen=True)
+class Outlook:
+    chance_best: float
+    """The chance that the recommended arm is truly the best of those tried, given no prior preference."""
+    contender: str
+    """The best arm other than the baseline. The figures below assume that its observed difference is its true one."""
+    seeds: int | None
+    """The seeds at which its interval would just leave out zero; None where no number of seeds would do."""
+    groups: int | None
+    """Where seeds can't do it: the validation groups that would, at `MOST_SEEDS` seeds. None for an exact tie."""
+
+
+def outlook(table: Table, verdict: Verdict) -> Outlook | None:
+    """None where an arm has no interval to reason from."""
+    rivals = [each for each in verdict.differences if each.arm != verdict.baseline]
+    if not rivals or any(each.low is None for each in rivals):
+        return None
+    contender = max(rivals, key=lambda each: each.delta)
+    return Outlook(_chance_best(verdict, rivals), contender.arm, *_to_settle(table, verdict, contender))
+
+
+def _parts(difference: Difference) -> tuple[Variance, Variance]:
+    assert difference.from_seeds and difference.from_groups
+    return difference.from_seeds, difference.from_groups
+
+
+def _chance_best(verdict: Verdict, rivals: list[Difference]) -> float:
+    """Draws true gains around the observed ones. All share the baseline's error, which is half of their variance."""
+    random = np.random.default_rng(0)
+    errors = (random.standard_normal((_DRAWS, len(rivals))) + random.standard_normal((_DRAWS, 1))) / math.sqrt(2)
+    spread = np.sqrt([sum(part.value for part in _parts(each)) for each in rivals])
+    freedom = min(_parts(each)[0].freedom for each in rivals)
+    errors /= np.sqrt(random.chisquare(freedom, (_DRAWS, 1)) / freedom)
+    gains = np.hstack([np.zeros((_DRAWS, 1)), np.array([each.delta for each in rivals]) + spread * errors])
+    names = [verdict.baseline, *(each.arm for each in rivals)]
+    if not spread.any():
+        return 1 / sum(each.delta == verdict[verdict.recommended].delta for each in verdict.differences)
+    return float(np.mean(gains.argmax(axis=1) == names.index(verdict.recommended)))
+
+
+def _to_settle(table: Table, verdict: Verdict, contender: Difference) -> tuple[int | None, int | None]:
+    if contender.delta == 0:
+        return None, None
+    from_seeds, from_groups = _parts(contender)
+    lasting = min(from_groups.value, _lasting_variance(table, contender.arm, verdict.baseline))
+
+    def reach(seeds: int, more_groups: float = 1) -> float:
+        shrink = contender.seeds / seeds
+        return half_width(
+            Variance(from_seeds.value * shrink, from_seeds.freedom * (seeds - 1) / (contender.seeds - 1)),
+            Variance((lasting + (from_groups.value - lasting) * shrink) / more_groups, from_groups.freedom),
+            verdict.comparisons,
+        )
+
+    gain = abs(contender.delta)
+    seeds = next((n for n in range(contender.seeds + 1, MOST_SEEDS + 1) if reach(n) < gain), None)
+    if seeds:
+        return seeds, None
+    factor = next((f for f in (1.5, 2, 3, 5, 10) if reach(MOST_SEEDS, f) < gain), None)
+    return None, factor and math.ceil(factor * verdict.groups)
+
+
+def _lasting_variance(table: Table, arm: str, baseline: str) -> float:
+    """The part of the jackknife's variance that more seeds won't average away: what replicates have in common."""
+    gains = gains_without_each_group(table, arm, baseline)
+    if not np.isfinite(gains).all() or not np.array_equal(*(s.groups for s in list(table[baseline].values())[:2])):
+        return math.inf  # Under folds, further seeds only meet the same groups again.
+    covariance = np.cov(gains, bias=True) * (gains.shape[1] - 1)
+    return max(0.0, float(covariance[~np.eye(len(gains), dtype=bool)].mean()))
