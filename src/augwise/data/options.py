@@ -23,7 +23,7 @@ class DataOptions(BaseModel):
     images: str | None = Field(None, description="The images: a folder, a file or a glob, relative to DATA.")
     masks: str | None = Field(None, description="The masks or label polygons: a folder, a file or a glob.")
     table: str | None = Field(None, description="The label table, where DATA holds several.")
-    label: str | None = Field(None, description="The table column to classify by, even where masks exist.")
+    label: str | None = Field(None, description="The table column to classify by, or 'folder'. Masks are then unused.")
     group: str | None = Field(
         None,
         description="What must stay on one side of a split: a table column, 'folder', or a pattern for file names "
@@ -37,7 +37,9 @@ class DataOptions(BaseModel):
     nodata: float | None = Field(None, description="The image value that means no measurement.")
     bands: Words | None = Field(None, description="The bands to use, by name or by number from 1: 'B04,B03,B02,B08'.")
     rgb: Words | None = Field(None, description="The red, green and blue bands, by name or by number from 1.")
-    annotators: str = Field(
-        "vote", description="The target where images have several masks: vote, soft, random, or an annotator's name."
+    annotators: str | None = Field(
+        None,
+        description="The target where images have several masks: vote (the default), soft, random, or an "
+        "annotator's name.",
     )
     patch: int | None = Field(None, ge=16, description="Cut the images into patches of this side, in pixels.")

@@ -1,0 +1,163 @@
+"""From a folder to a list of labelled images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from augwise.data import names
+from augwise.data.classes import Classes
+from augwise.data.formats import rasters, readers
+from augwise.data.layouts import classification, listing, pairing, roles, tables
+from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
+from augwise.data.layouts.subjects import Subjects, find_subjects
+from augwise.data.options import DataOptions
+from augwise.data.records import Findings, Sample, Source
+from augwise.errors import InputError
+
+
+@dataclass(frozen=True)
+class Index:
+    root: Path
+    samples: list[Sample]  # `row` is the place in `columns` and `subjects`
+    unlabelled: list[Source]
+    classes: Classes | None  # None where the labels are masks
+    columns: dict[str, np.ndarray]
+    subjects: list[Subjects]
+
+
+def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
+    """`path` is the folder of the data, or a table or a scene in it."""
+    if not path.exists():
+        raise InputError(f"{path} doesn't exist. Give the folder that holds the images and their labels.")
+    path = path.resolve()
+    root = path if path.is_dir() else path.parent
+    if path.is_file():
+        option = "images" if path.suffix.lower() in readers.SUFFIXES else "table"
+        if option == "table" and not tables.is_table(listing.matching(root, path.name, "DATA")[0]):
+            raise InputError(f"{path} is not a folder, a table or an image. If it is an archive, unpack it first.")
+        options = options.model_copy(update={option: path.name})
+    entries = listing.walk(root)
+    images, masks = _images_and_masks(root, entries, options)
+    pairs, orphans = pairing.pair(images, masks) if masks and not options.label else ({}, [])
+    if masks and not pairs and not options.label and not options.masks and not options.images:
+        everything = sorted(images + masks)  # the names misled, if these turn out to be classes
+        if classification.class_folders(everything) and not any(map(_plainly_masks, masks)):
+            images, masks = everything, []
+    if not images:
+        listing.refuse_volumes(entries)
+        raise InputError(
+            f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}; see also --images."
+        )
+    sheets = listing.matching(root, options.table, "--table") if options.table else filter(tables.is_table, entries)
+    table = tables.join(list(sheets), images, found)
+    cells = (
+        None
+        if pairs or options.masks and not options.label
+        else classification.label_cells(images, table, options.label, found)
+    )
+    if not pairs and cells is None:
+        listing.refuse_volumes(entries)
+        raise InputError(_no_labels(root, images, masks, [e for e in entries if tables.is_table(e)], found))
+
+    classes, labels = classification.number_labels(cells, options) if cells else (None, [None] * len(images))
+    parts = _given_parts(images, table, pairs)
+    samples, unlabelled = [], []
+    for row, (name, image) in enumerate(zip(listing.distinct_ids(images), images, strict=True)):
+        drawn = pairing.annotations(image, pairs[row], options.annotators is not None, found) if row in pairs else ()
+        if drawn or labels[row] is not None:
+            samples.append(Sample(name, image.files, drawn, labels[row], split=parts[row], row=row))
+        else:
+            unlabelled.append((Source(name, image.files), parts[row], bool(cells and cells[row])))
+    _report_unlabelled(unlabelled, samples, "mask" if pairs else "label", options, found)
+    for mask in orphans:
+        found.warn(f"{mask.path} has no image, and is not used.", mask.path)
+    subjects = find_subjects(images, table, cells, options.group, found)
+    return Index(root, samples, [source for source, _, _ in unlabelled], classes, table.columns, subjects)
+
+
+def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:
+    def pictures(among: Sequence[Entry]) -> list[Entry]:
+        return listing.stack_bands(entry for entry in among if entry.kind in readers.SUFFIXES)
+
+    def polygons(among: Sequence[Entry]) -> list[Entry]:
+        return [entry for entry in among if entry.kind in POLYGON_SUFFIXES]
+
+    every = pictures(entries)
+    images, masks = roles.separate(every)
+    if options.masks:
+        stated = listing.matching(root, options.masks, "--masks")
+        masks = [entry for entry in stated if entry.kind in readers.SUFFIXES] or polygons(stated)
+        if not masks:
+            listing.refuse_volumes(stated)
+            raise InputError(f"--masks {options.masks!r} matches no masks or polygons. Check the suffix.")
+    if options.images:
+        stated = pictures(listing.matching(root, options.images, "--images"))
+        # A folder may hold both. If every file in it is named like a mask, the user knows better.
+        images = roles.separate(stated)[0] or stated
+        masks = masks if options.masks else list(set(masks) - set(images))
+    elif options.label and not images:
+        images = every
+    if not masks and any(image.kind in rasters.SUFFIXES for image in images):
+        masks = polygons(entries) or roles.label_rasters([e for e in every if not options.images or e not in images])
+    taken = set(masks)
+    return [image for image in images if image not in taken], sorted(masks)
+
+
+def _plainly_masks(mask: Entry) -> bool:
+    return any(name.lower() in ("masks", "labels", "annotations") for name in mask.folders)
+
+
+def _given_parts(images: list[Entry], table: tables.Table, pairs: dict[int, list[Entry]]) -> list[names.Part | None]:
+    column = classification.split_column(table) or [None] * len(images)
+    parts = [
+        column[row]
+        or roles.given_part(image.folders)
+        or table.parts.get(row)
+        or (roles.given_part(pairs[row][0].folders) if row in pairs else None)
+        for row, image in enumerate(images)
+    ]
+    return parts if len(set(parts)) > 1 else [None] * len(images)
+
+
+def _report_unlabelled(
+    unlabelled: list[tuple[Source, names.Part | None, bool]],
+    samples: list[Sample],
+    lacking: str,
+    options: DataOptions,
+    found: Findings,
+) -> None:
+    """A test folder with no labels at all is there to be predicted, and classes may be left out on purpose."""
+    blind_test = not any(sample.split == "test" for sample in samples)
+    to_predict = left_out = 0
+    for source, part, has_cell in unlabelled:
+        if part == "test" and blind_test:
+            to_predict += 1
+        elif has_cell and (options.classes or options.ignore):
+            left_out += 1
+        else:
+            found.warn(f"{source.files[0]} has no {lacking}, and is left out.", source.files[0])
+    if to_predict:
+        found.notes.append(f"The {to_predict:,} test images have no {lacking}s, so they are only for prediction.")
+    if left_out:
+        found.notes.append(f"{left_out:,} images of other classes are left out.")
+
+
+def _no_labels(root: Path, images: list[Entry], masks: list[Entry], sheets: list[Entry], found: Findings) -> str:
+    if masks:
+        return (
+            f"No mask in {root} pairs with an image: {masks[0].path} and {images[0].path}, for example, share neither "
+            "a name nor a place on the map. Name each mask after its image, or choose with --images and --masks."
+        )
+    if found.problems:
+        return found.problems[0].message
+    if sheets:
+        return (
+            f"{sheets[0].path} has no column of labels beside a column of image names such as {images[0].path.name}. "
+            "Check the names, or choose the column with --label."
+        )
+    return (
+        f"{root} has {len(images):,} images but no labels. Add a folder of masks, one folder per class, or a CSV or "
+        "Excel table; or point at them with --masks or --table."
+    )

@@ -1,0 +1,148 @@
+"""Finding each image's masks: by name, or by place on the map where names don't match."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from augwise.data import names
+from augwise.data.formats import rasters
+from augwise.data.formats.header import Header
+from augwise.data.formats.readers import read_header
+from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
+from augwise.data.layouts.roles import annotator_of, given_part, own_folders
+from augwise.data.records import Annotation, Findings
+from augwise.data.work import each
+from augwise.errors import InputError
+
+Key = Callable[[Entry], Hashable]
+
+
+def pair(images: Sequence[Entry], masks: Sequence[Entry]) -> tuple[dict[int, list[Entry]], list[Entry]]:
+    """The masks of each image, by its place in `images`, and the masks that have none."""
+    pairs: dict[int, list[Entry]] = defaultdict(list)
+    left = list(masks)
+    for image_key, mask_key in _rules():
+        if not left:
+            break
+        holders: dict[Hashable, list[int]] = defaultdict(list)
+        for number, image in enumerate(images):
+            holders[image_key(image)].append(number)
+        waiting, left = left, []
+        for mask in waiting:
+            key = mask_key(mask)
+            fits = [n for n in holders.get(key, ()) if _same_part(images[n], mask)] if key else []
+            if len(fits) == 1:
+                pairs[fits[0]].append(mask)
+            else:
+                left.append(mask)
+    return pairs, _pair_by_place(images, left, pairs) if left else []
+
+
+def annotations(image: Entry, masks: list[Entry], as_annotators: bool, found: Findings) -> tuple[Annotation, ...]:
+    """Several masks count as several annotators only if their names or the user say so."""
+    people = [annotator_of(mask) for mask in masks]
+    if len(masks) > 1 and (not all(people) or len(set(people)) < len(people)):
+        people = _what_differs(masks)
+        if not as_annotators:
+            found.refuse(
+                f"{image.path} has {len(masks)} possible masks: {', '.join(str(mask.path) for mask in masks)}. "
+                f"Choose with {' or '.join(f'--masks {shlex.quote(_glob_for(mask, image))}' for mask in masks)}. "
+                "If they are by different annotators, pass --annotators vote.",
+                image.path,
+            )
+    by_name = sorted(zip(people, masks, strict=True), key=lambda item: names.natural(item[0]))
+    return tuple(Annotation(person, mask.path) for person, mask in by_name)
+
+
+def _rules() -> list[tuple[Key, Key]]:
+    """Keys for images and for masks, from the strictest to the loosest. A rule pairs a mask if one image fits it."""
+
+    def stem(entry: Entry) -> str:
+        return names.split_annotator(entry.stem)[0]
+
+    def exact(entry: Entry) -> str:
+        bare = names.without_mask_words(stem(entry))
+        inner, _, suffix = bare.rpartition(".")  # a.jpg.png
+        return inner if inner and suffix in ("jpg", "jpeg", "png", "tif", "tiff") else bare
+
+    def loose(entry: Entry) -> tuple[str, ...]:
+        return names.plain_words(stem(entry))
+
+    def case(entry: Entry) -> tuple[str, ...]:
+        return tuple(map(names.folded, own_folders(entry.folders)))
+
+    def folder_words(entry: Entry) -> tuple[str, ...]:
+        return tuple(word for name in entry.folders for word in names.plain_words(names.split_annotator(name)[0]))
+
+    def within(place: Key, name: Key) -> Key:
+        return lambda entry: (given_part(entry.folders), place(entry), name(entry))
+
+    def before_mask_word(entry: Entry) -> str:
+        return names.before_mask_word(entry.stem)
+
+    def before_last_word(entry: Entry) -> str:
+        return names.folded(entry.stem).rpartition("_")[0]
+
+    both: list[Key] = [within(case, exact), within(folder_words, exact), exact, within(case, loose), loose]
+    return [
+        *((key, key) for key in both),
+        (within(case, exact), within(case, before_mask_word)),
+        (exact, before_mask_word),
+        (exact, before_last_word),
+        (case, case),  # one folder per case, with one image in it
+    ]
+
+
+def _same_part(image: Entry, mask: Entry) -> bool:
+    parts = given_part(image.folders), given_part(mask.folders)
+    return parts[0] == parts[1] or None in parts
+
+
+def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int, list[Entry]]) -> list[Entry]:
+    """Gives each raster that still has no mask those on its grid, or else those that cover it. Returns the rest."""
+    waiting = [n for n, image in enumerate(images) if n not in pairs and image.kind in rasters.SUFFIXES]
+    if not waiting:
+        return masks
+    import shapely
+
+    from augwise.data import footprints, polygons
+
+    placed = [(mask, header) for mask, header in zip(masks, each(_placed, masks), strict=True) if header]
+    tree = shapely.STRtree([footprints.footprint(header) for _, header in placed])
+    vectors = [mask for mask in masks if mask.kind in POLYGON_SUFFIXES]
+    for number, grid in zip(waiting, each(_placed, [images[n] for n in waiting]), strict=True):
+        if grid is None:
+            continue
+        area = footprints.footprint(grid)
+        near = [n for n in sorted(tree.query(area)) if footprints.share(area, tree.geometries[n]) > 0.5]
+        fits = [placed[n][0] for n in near if placed[n][1].same_grid(grid)] or [placed[n][0] for n in near]
+        # A lone file of polygons labels every scene, even one where it shows nothing.
+        fits += [v for v in vectors if len(vectors) == 1 or polygons.touches(v.path, grid)]
+        if fits:
+            pairs[number] = fits
+    used = {mask for fits in pairs.values() for mask in fits}
+    return [mask for mask in masks if mask not in used]
+
+
+def _placed(entry: Entry) -> Header | None:
+    try:
+        header = read_header(entry.files) if entry.kind in rasters.SUFFIXES else None
+    except InputError:
+        return None
+    return header if header and header.transform else None
+
+
+def _what_differs(masks: list[Entry]) -> list[str]:
+    """A name for each mask's annotator: the words of its path that not all the others have."""
+    spelled = [names.words(f"{mask.id}{mask.suffix}") for mask in masks]
+    shared = set(spelled[0]).intersection(*spelled)
+    people = ["_".join(word for word in words if word not in shared) or "first" for words in spelled]
+    return people if len(set(people)) == len(people) else [str(number + 1) for number in range(len(masks))]
+
+
+def _glob_for(mask: Entry, image: Entry) -> str:
+    """A glob for the masks that are kept and named as this one is."""
+    shared = os.path.commonprefix([mask.stem, image.stem])
+    folders = ["*" if name in image.folders or names.part_named(name) else name for name in mask.folders]
+    return "/".join([*folders, ("*" if shared else "") + mask.stem[len(shared) :] + mask.suffix])

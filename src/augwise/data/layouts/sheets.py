@@ -1,0 +1,67 @@
+"""Reading CSV, Excel and plain lists into rows of text, whatever stands above or between them."""
+
+import csv
+import io
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from augwise.errors import InputError
+
+TEXT_SUFFIXES = frozenset({".csv", ".tsv"})
+WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
+
+Rows = list[list[str]]
+
+# CelebA's official lists have no header, or one that leaves out the file's column.
+_CELEBA = {"list_attr_celeba": None, "list_eval_partition": "partition", "identity_celeba": "identity"}
+
+
+def is_celeba_list(stem: str) -> bool:
+    return stem.lower() in _CELEBA
+
+
+def read_sheets(path: Path) -> list[Rows]:
+    """The rows of each sheet in a workbook, or of the one in a text file."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _workbook(path)
+    from charset_normalizer import from_path
+
+    decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text that augwise can read. Save it as CSV UTF-8.")
+    text = str(decoded)
+    if path.suffix.lower() == ".txt" and is_celeba_list(path.stem):
+        rows = [line.split() for line in text.splitlines()]
+        column = _CELEBA[path.stem.lower()]
+        return [[["image", column], *rows] if column else [["image", *rows[1]], *rows[2:]]]
+    try:
+        delimiters = ",;\t|" + " " * (path.suffix.lower() == ".txt")
+        return [list(_reader(text, max(delimiters, key=lambda delimiter: _regularity(text[:65536], delimiter))))]
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table ({error}). Check its quotation marks.") from error
+
+
+def _reader(text: str, delimiter: str) -> "csv._reader":
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+
+
+def _regularity(text: str, delimiter: str) -> tuple[int, int]:
+    """How many rows this delimiter cuts into the same number of cells, and into how many."""
+    widths = Counter(len(row) for row in islice(_reader(text, delimiter), 200) if len(row) > 1)
+    return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
+
+
+def _workbook(path: Path) -> list[Rows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    except CalamineError as error:
+        raise InputError(f"{path} can't be read ({error}). Save it again, without a password.") from error
+    # Excel stores every number as a float.
+    return [
+        [[str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in row] for row in rows]
+        for rows in sheets
+    ]

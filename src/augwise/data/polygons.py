@@ -1,0 +1,119 @@
+"""Label polygons from a GeoPackage, a shapefile or GeoJSON, burned onto an image's grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from augwise.data.formats.header import Header, Window
+from augwise.data.labels import UNLABELLED
+from augwise.data.names import folded, natural, words
+from augwise.data.records import PolygonLegend, some
+from augwise.errors import InputError, suggest
+
+_CLASS_WORDS = {"class", "classname", "label", "category", "landcover", "cover", "landuse", "lulc"}
+
+
+@dataclass(frozen=True)
+class _Layer:
+    shapes: np.ndarray
+    fields: dict[str, list[str]]  # as text, empty where null
+    tree: shapely.STRtree
+
+
+def choose_legend(paths: Sequence[Path], field: str | None) -> PolygonLegend:
+    """Finds the attribute that holds the class. Polygons without one are all of one class."""
+    layers = [_layer(path, None) for path in paths]
+    shared = [name for name in layers[0].fields if all(name in layer.fields for layer in layers)]
+    columns = {name: [cell for layer in layers for cell in layer.fields[name] if cell] for name in shared}
+    if field is None:
+        field = _class_field(columns, paths[0])
+    elif field.lower() == "none":
+        field = None
+    elif field not in columns:
+        raise InputError(f"--field: {paths[0]} has no {field!r}, only {some(columns, 12)}.{suggest(field, columns)}")
+    spellings = {folded(cell): cell for cell in reversed(columns[field])} if field else {}
+    if len(spellings) < 2:
+        return PolygonLegend()
+    numbers = all(cell.lstrip("-").isdecimal() for cell in spellings)
+    return PolygonLegend(field, () if numbers else tuple(sorted(spellings.values(), key=natural)))
+
+
+def touches(path: Path, grid: Header) -> bool:
+    return bool(len(_layer(path, grid.crs).tree.query(shapely.Polygon(grid.corners()))))
+
+
+def burn(path: Path, legend: PolygonLegend, grid: Header, window: Window | None) -> np.ndarray:
+    """HW int32. Land outside the polygons is background if they have one class, and unlabelled if they have several."""
+    from rasterio.features import rasterize
+
+    layer = _layer(path, grid.crs)
+    values = np.full(window[2:] if window else grid.shape, UNLABELLED if legend.field else 0, np.int32)
+    numbers = {folded(name): number + 1 for number, name in enumerate(legend.names)}
+
+    def value(shape: int) -> int:
+        cell = layer.fields[legend.field][shape] if legend.field else "1"
+        if not cell:
+            return UNLABELLED
+        return numbers.get(folded(cell), UNLABELLED) if numbers else int(cell)
+
+    if near := sorted(layer.tree.query(shapely.Polygon(grid.corners(window)))):
+        rasterize([(layer.shapes[shape], value(shape)) for shape in near], out=values, transform=grid.affine(window))
+    return values
+
+
+def _class_field(columns: dict[str, list[str]], path: Path) -> str | None:
+    named = [name for name in columns if _CLASS_WORDS & set(words(name))]
+    # Fields that divide the polygons in the same way, such as a class's number and its name, are one choice.
+    if named and len({tuple(map(columns[name].index, columns[name])) for name in named}) == 1:
+        return named[0]
+    possible = named or [name for name, cells in columns.items() if 2 <= len(set(cells)) <= min(len(cells) / 2, 50)]
+    if possible:
+        raise InputError(
+            f"The class of the polygons in {path} could be in {some(possible, 12)}. Pass --field {possible[0]}, "
+            "or --field none if they are all of one class."
+        )
+    return None
+
+
+def _layer(path: Path, crs: str | None) -> _Layer:
+    """The file's polygons in the given CRS, read again only when the file changes."""
+    return _read_layer(path, crs, tuple(file.stat().st_mtime_ns for file in with_sidecars(path)))
+
+
+def with_sidecars(path: Path) -> list[Path]:
+    """A shapefile keeps its attributes and its CRS in files beside it."""
+    beside = (".dbf", ".prj") if path.suffix.lower() == ".shp" else ()
+    return [path, *filter(Path.exists, map(path.with_suffix, beside))]
+
+
+@lru_cache(maxsize=16)
+def _read_layer(path: Path, crs: str | None, stamp: tuple[int, ...]) -> _Layer:
+    import pyogrio.raw
+    from pyogrio.errors import DataLayerError, DataSourceError
+    from rasterio.warp import transform
+
+    try:
+        layers = [name for name, kind in pyogrio.list_layers(path) if kind and ("Polygon" in kind or kind == "Unknown")]
+        if len(layers) != 1:
+            raise InputError(f"{path} has {len(layers)} layers of polygons. Save the labels as a file with one.")
+        meta, _, geometry, columns = pyogrio.raw.read(path, layer=layers[0], force_2d=True)
+    except (DataSourceError, DataLayerError) as error:
+        raise InputError(f"{path} can't be read ({error}). Save it again as a GeoPackage.") from error
+    shapes = shapely.from_wkb(geometry)
+    if crs and meta["crs"]:
+        try:
+            shapes = shapely.transform(shapes, lambda xy: np.column_stack(transform(meta["crs"], crs, *xy.T)))
+        except Exception as error:  # rasterio doesn't export the class of PROJ's errors
+            raise InputError(
+                f"The coordinates in {path} don't fit its CRS ({error}). Save it with the right one."
+            ) from error
+    fields = {name: [_text(cell) for cell in column] for name, column in zip(meta["fields"], columns, strict=True)}
+    return _Layer(shapes, fields, shapely.STRtree(shapes))
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None or cell != cell else str(cell).strip().removesuffix(".0")

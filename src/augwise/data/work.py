@@ -1,0 +1,49 @@
+"""Running a function over many files on all cores. Decoders release the GIL, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def ahead(function: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
+    """Yields the results in order, while threads work on the next few. Memory stays bounded, however many there are."""
+    threads = threads or cores()
+    pending: deque[Future[R]] = deque()
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="augwise-data")
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def each(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    label: str = "",
+    progress: Progress | None = None,
+    threads: int | None = None,
+) -> Iterator[R]:
+    """As `ahead`, with progress, and in small chunks where the items are many, to spread the cost of a hand-over."""
+    size = min(max(len(items) // 256, 1), 16)
+    starts = range(0, len(items), size)
+    chunks = ahead(lambda start: [function(item) for item in items[start : start + size]], starts, threads)
+    for start, results in zip(starts, chunks, strict=True):
+        yield from results
+        if progress:
+            progress(label, start + len(results), len(items))
