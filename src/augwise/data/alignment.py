@@ -10,7 +10,7 @@ from augwise.data.records import Annotation, Findings, PolygonLegend
 def align(
     mask: Annotation, own: Header | PolygonLegend, image: Path, frame: Header, found: Findings
 ) -> Annotation | None:
-    """`own` is the mask's header, or the legend of its polygons. None, with the reason in `found`, if they can't meet."""
+    """`own` is the mask's header, or the legend of its polygons. None if they can't meet: `found` says why."""
     if isinstance(own, PolygonLegend):
         if not frame.transform:
             found.refuse(f"{image} has no georeference, so the polygons of {mask.path} can't be placed on it.", image)

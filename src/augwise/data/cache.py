@@ -13,7 +13,7 @@ from augwise.data.classes import IGNORE
 from augwise.data.dataset import Dataset
 from augwise.data.labels import resize_labels, vote
 from augwise.data.spec import valid_values
-from augwise.data.work import Progress, each
+from augwise.data.work import each
 from augwise.errors import InputError
 
 _FORMAT = 1
@@ -32,7 +32,6 @@ class Cache:
         self,
         dataset: Dataset,
         size: tuple[int, int] | None = None,
-        progress: Progress | None = None,
         *,
         limit: int | None = None,
     ) -> None:
@@ -48,7 +47,7 @@ class Cache:
         ]
         sizes = np.prod(self._shapes, axis=1) * (self._pixel_bytes + np.array(self._planes))
         self._offsets: list[int] = np.cumsum([0, *(-(-sizes // _ALIGNMENT) * _ALIGNMENT)]).tolist()
-        self._bytes = self._open(progress)
+        self._bytes = self._open()
 
     def __len__(self) -> int:
         return len(self._shapes)
@@ -76,7 +75,7 @@ class Cache:
     def target(self, index: int) -> np.ndarray:
         return self.read(index)[1][0]
 
-    def _open(self, progress: Progress | None) -> np.ndarray:
+    def _open(self) -> np.ndarray:
         folder = storage.cache_folder(self.dataset.root)
         wanted = self._offsets[np.searchsorted(self._offsets, self._limit, side="right") - 1]
         if folder is None or not wanted:
@@ -86,20 +85,20 @@ class Cache:
         try:
             with storage.lock(entry):
                 if not entry.exists():
-                    self._write(entry, storage.make_room(folder, wanted, self._limit), progress)
+                    self._write(entry, storage.make_room(folder, wanted, self._limit))
                 with suppress(PermissionError):
                     entry.touch()
                 return np.asarray(np.memmap(entry, np.uint8, "r")) if entry.stat().st_size else np.empty(0, np.uint8)
         except OSError:  # a full or failing disk slows training down, and doesn't stop it
             return np.empty(0, np.uint8)
 
-    def _write(self, entry: Path, room: int, progress: Progress | None) -> None:
+    def _write(self, entry: Path, room: int) -> None:
         """Under the entry's lock. The draft has a fixed name, so the next writer replaces what a killed one left."""
         fitting = range(np.searchsorted(self._offsets, room, side="right") - 1)
         draft = entry.with_suffix(".partial")
         try:
             with draft.open("wb") as file:
-                for index, (image, masks) in enumerate(each(self._decode, fitting, "Decoding", progress)):
+                for index, (image, masks) in enumerate(each(self._decode, fitting, "Decoding")):
                     file.write(image.data)
                     file.write(masks.tobytes())
                     file.write(bytes(self._offsets[index + 1] - file.tell()))

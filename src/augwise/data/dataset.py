@@ -14,6 +14,7 @@ from augwise.data.names import natural
 from augwise.data.options import DataOptions
 from augwise.data.records import Annotation, Problem, Sample, Source
 from augwise.data.spec import ImageSpec, valid_pixels
+from augwise.errors import InputError
 
 MERGES = (None, "vote", "soft", "random")  # any other value of `annotators` is a name
 
@@ -87,3 +88,12 @@ class Dataset:
             for mask in encoded:
                 mask[~resize_labels(valid, mask.shape)] = IGNORE
         return encoded
+
+
+class UnusableData(InputError):
+    """Training is impossible. The message has the first reasons, and `problems` has everything that was found."""
+
+    def __init__(self, message: str, problems: tuple[Problem, ...] = (), rest: Dataset | None = None) -> None:
+        super().__init__(message)
+        self.problems = problems
+        self.rest = rest  # the samples that have no fault, if they could be opened

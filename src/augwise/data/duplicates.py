@@ -9,8 +9,9 @@ from augwise.data.spec import valid_values
 
 SIDE = 24
 _NEIGHBOURS = 6
-_NEAR = 0.12  # between the outlines of two copies
-_ALIKE = 0.97  # the correlation of their detail
+_NEAR = 0.24  # between the outlines of two copies
+_ALIKE = 0.8  # the correlation of their detail
+_ALIKE_DRAWINGS = 0.98
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,30 +41,31 @@ def find_duplicates(thumbnails: np.ndarray, digests: list[bytes]) -> list[Duplic
     found = []
     originals: dict[bytes, int] = {}
     for number in np.flatnonzero(thumbnails.any(axis=(1, 2))).tolist():
-        if (first := originals.setdefault(digests[number], number)) != number:
-            found.append(Duplicate(first, number, exact=True))
+        if (original := originals.setdefault(digests[number], number)) != number:
+            found.append(Duplicate(original, number, exact=True))
     distinct = np.array(list(originals.values()), int)
     if len(distinct) < 2:
         return found
     outlines = np.concatenate([_outlines(thumbnails[part]) for part in _chunks(distinct)])
     # `eps` lets the tree skip branches that could hold only a slightly nearer neighbour.
-    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS + 1, eps=2, distance_upper_bound=3 * _NEAR, workers=-1)
+    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS + 1, eps=2, distance_upper_bound=1.5 * _NEAR, workers=-1)
     pairs = np.column_stack([np.repeat(np.arange(len(distinct)), nearest.shape[1]), nearest.ravel()])
     pairs = np.unique(np.sort(pairs[(pairs[:, 1] < len(distinct)) & (pairs[:, 0] != pairs[:, 1])]), axis=0)
-    for part in _chunks(pairs):
-        part = distinct[part[np.linalg.norm(outlines[part[:, 0]] - outlines[part[:, 1]], axis=1) < 2 * _NEAR]]
-        alike = likeness(thumbnails[part[:, 0]], thumbnails[part[:, 1]]) > _ALIKE
-        found += [Duplicate(first, second, exact=False) for first, second in part[alike].tolist()]
+    near = np.linalg.norm(outlines[pairs[:, 0]] - outlines[pairs[:, 1]], axis=1) < _NEAR
+    for part in _chunks(distinct[pairs[near]]):
+        first, second = thumbnails[part[:, 0]], thumbnails[part[:, 1]]
+        # A drawing on a flat ground has only its outline to go by, so it has to match closely.
+        drawing = (first[:, 1:] == first[:, :-1]).mean(axis=(1, 2)) > 0.5
+        alike = likeness(first, second) > np.where(drawing, _ALIKE_DRAWINGS, _ALIKE)
+        found += [Duplicate(one, other, exact=False) for one, other in part[alike].tolist()]
     return found
 
 
 def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each pair of thumbnails, the correlation of their detail under the best of the eight flips and turns."""
     first, second = _detail(first), _detail(second)
-    # In the cosine basis, a flip changes the sign of the odd frequencies.
-    signs = np.stack([np.ones(SIDE), (-1.0) ** np.arange(SIDE)]).astype(np.float32)
-    scores = [signs @ (first * other) @ signs.T for other in (second, second.swapaxes(1, 2))]
-    return np.max(scores, axis=(0, 2, 3))
+    views = (turned[:, ::down, ::across] for turned in (second, second.mT) for down in (1, -1) for across in (1, -1))
+    return np.max([np.einsum("nij,nij->n", first, view) for view in views], axis=0)
 
 
 def _spectrum(thumbnails: np.ndarray) -> np.ndarray:
@@ -77,9 +79,10 @@ def _frequencies() -> np.ndarray:
 
 
 def _detail(thumbnails: np.ndarray) -> np.ndarray:
-    """The spectrum with its fine part raised. Any two centred lesions or aligned faces agree in their coarse part."""
-    frequencies = _frequencies()
-    detail = _spectrum(thumbnails) * np.where(frequencies < 16, frequencies**1.5, 0)
+    """The fine texture, with strong edges subdued: any two centred lesions agree in their outline, but only in that."""
+    grey = thumbnails.astype(np.float32)
+    detail = 4 * grey[:, 1:-1, 1:-1] - grey[:, :-2, 1:-1] - grey[:, 2:, 1:-1] - grey[:, 1:-1, :-2] - grey[:, 1:-1, 2:]
+    detail = np.tanh(detail / np.maximum(1.5 * np.median(np.abs(detail), axis=(1, 2), keepdims=True), 4))
     return detail / np.maximum(np.linalg.norm(detail, axis=(1, 2), keepdims=True), 1e-6)
 
 

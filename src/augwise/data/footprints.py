@@ -39,7 +39,7 @@ def neighbours(areas: Sequence[shapely.Polygon], *, touching: bool) -> np.ndarra
 
 
 def blocks_of_tiles(areas: Sequence[shapely.Polygon]) -> list[int | None]:
-    """Deals the tiles of one mosaic into square blocks. A tile that overlaps another block gets None: it is the buffer."""
+    """Deals the tiles of one mosaic into square blocks. One that overlaps another block is a buffer: None."""
     centres = shapely.get_coordinates(shapely.centroid(np.array(areas, object)))
     bounds = shapely.bounds(np.array(areas, object))
     tile = np.median(bounds[:, 2:] - bounds[:, :2], axis=0)

@@ -28,7 +28,7 @@ _ANNOTATOR = re.compile(
 )
 _BAND = re.compile(r"(?:^|[_.-])(B\d{1,2}|B8A|band[_-]?\d{1,3}|red|green|blue|nir|swir\d*|VV|VH)(_\d0m)?$", re.I)
 _SUBJECT_ID = re.compile(rf"(?<![a-z])(?:{_SUBJECT})[ _-]?\d+")
-_SUBJECT_COLUMN = re.compile(rf"(?:{_SUBJECT})[ _.-]?(id|no|nr|num|number|code)?")
+_SUBJECT_COLUMN = re.compile(rf"(?:{_SUBJECT}|group)[ _.-]?(id|no|nr|num|number|code)?")
 
 
 def folded(name: str) -> str:

@@ -12,14 +12,13 @@ from pydantic import TypeAdapter, ValidationError
 from augwise import files
 from augwise.data import storage
 from augwise.data.classes import Classes
-from augwise.data.dataset import MERGES, Dataset
+from augwise.data.dataset import MERGES, Dataset, UnusableData
 from augwise.data.formats.readers import AnyPath
 from augwise.data.layouts import Index, index_folder
 from augwise.data.layouts.tables import canonical
 from augwise.data.options import DataOptions
-from augwise.data.records import Findings, Problem, Sample, UnusableData, some
+from augwise.data.records import Findings, Problem, Sample, some
 from augwise.data.survey import Survey, survey
-from augwise.data.work import Progress
 from augwise.errors import InputError, suggest
 
 _SHOWN = 5  # fatal problems in an error's message
@@ -29,7 +28,6 @@ def open_dataset(
     path: AnyPath,
     options: DataOptions | None = None,
     *,
-    progress: Progress | None = None,
     like: Dataset | None = None,
 ) -> Dataset:
     """Works out what a folder holds, and checks every file. Raises `UnusableData` if training on it is impossible.
@@ -37,18 +35,24 @@ def open_dataset(
     With `like`, the folder is a test set: it is read with that data set's classes and bands.
     """
     options = options or DataOptions()
-    found = Findings()
+    found, dataset = Findings(), None
     try:
         index = index_folder(Path(path), options, found)
         index = _with_annotator(_with_classes(index, like) if like else index, options.annotators, found)
-        surveyed = _survey_once(index, options, like, progress, found)
+        surveyed = _survey_once(index, options, like, found)
         if not like:
             _judge_classes(surveyed, found)
+        dataset = _assemble(index, surveyed, options, found)
     except InputError as error:
         found.refuse(str(error))
     problems = tuple(dict.fromkeys(found.problems))
-    if fatal := [problem for problem in problems if problem.fatal]:
-        raise UnusableData(_summary(fatal, problems), problems)
+    fatal = [problem for problem in problems if problem.fatal]
+    if fatal or dataset is None:
+        raise UnusableData(_summary(fatal, problems), problems, dataset)
+    return dataset
+
+
+def _assemble(index: Index, surveyed: Survey, options: DataOptions, found: Findings) -> Dataset:
     rows = np.array([sample.row for sample in surveyed.samples])
     return Dataset(
         root=index.root,
@@ -61,7 +65,7 @@ def open_dataset(
         duplicates=surveyed.duplicates,
         fingerprint=_fingerprint(surveyed, options),
         notes=tuple(found.notes),
-        problems=problems,
+        problems=tuple(dict.fromkeys(found.problems)),
     )
 
 
@@ -83,9 +87,7 @@ def _with_classes(index: Index, like: Dataset) -> Index:
     known = {canonical(str(value)): number for number, value in enumerate(like.classes.values)}
     own = [canonical(str(value)) for value in index.classes.values]
     if unknown := [value for value in own if value not in known]:
-        raise InputError(
-            f"{index.root} has classes that {like.root} lacks: {some(unknown)}. Leave them out with --ignore."
-        )
+        raise InputError(f"{index.root} has classes that {like.root} lacks: {some(unknown)}. Remove them.")
     samples = [replace(sample, label=known[own[sample.label or 0]]) for sample in index.samples]
     return replace(index, samples=samples, classes=like.classes)
 
@@ -111,9 +113,7 @@ def _with_annotator(index: Index, choice: str | None, found: Findings) -> Index:
     return replace(index, samples=[s for s in index.samples if any(mask.annotator == choice for mask in s.masks)])
 
 
-def _survey_once(
-    index: Index, options: DataOptions, like: Dataset | None, progress: Progress | None, found: Findings
-) -> Survey:
+def _survey_once(index: Index, options: DataOptions, like: Dataset | None, found: Findings) -> Survey:
     """The saved survey, if no file has changed since; otherwise a new one."""
     given = (like.spec, like.classes) if like else (None, None)
     folder = storage.cache_folder(index.root)
@@ -127,7 +127,7 @@ def _survey_once(
     own = surveyed.findings if surveyed else Findings()
     try:
         if surveyed is None:
-            surveyed = survey(index, options, own, progress, *given)
+            surveyed = survey(index, options, own, *given)
             # A file that could not be read may be readable next time, with no change that shows.
             if entry and not any(p.fatal or "can't be read" in p.message for p in own.problems):
                 with suppress(OSError, ValueError), files.atomic(entry) as draft:

@@ -18,28 +18,37 @@ Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 class DataOptions(BaseModel):
     """Every field is optional: what is not stated is worked out from the files."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, ser_json_inf_nan="constants", title="Data"
+    )
 
-    images: str | None = Field(None, description="The images: a folder, a file or a glob, relative to DATA.")
-    masks: str | None = Field(None, description="The masks or label polygons: a folder, a file or a glob.")
-    table: str | None = Field(None, description="The label table, where DATA holds several.")
-    label: str | None = Field(None, description="The table column to classify by, or 'folder'. Masks are then unused.")
+    images: str | None = Field(default=None, description="The images: a folder, a file or a glob, relative to DATA.")
+    masks: str | None = Field(default=None, description="The masks or label polygons: a folder, a file or a glob.")
+    table: str | None = Field(default=None, description="The label table, where DATA holds several.")
+    label: str | None = Field(
+        default=None, description="The table column to classify by, or 'folder'. Masks are then unused."
+    )
     group: str | None = Field(
-        None,
+        default=None,
         description="What must stay on one side of a split: a table column, 'folder', or a pattern for file names "
         "such as '(patient[0-9]+)_'.",
     )
-    field: str | None = Field(None, description="The attribute of the label polygons that holds their class.")
+    field: str | None = Field(default=None, description="The attribute of the label polygons that holds their class.")
     classes: Words | None = Field(
-        None, description="The classes in order, with optional names: '0,128,255' or '0=soil,1=crop' or '#ff0000=roof'."
+        default=None,
+        description="The classes in order, with optional names: '0,128,255' or '0=soil,1=crop' or '#ff0000=roof'.",
     )
-    ignore: Words | None = Field(None, description="Label values that are neither learned nor scored, or 'none'.")
-    nodata: float | None = Field(None, description="The image value that means no measurement.")
-    bands: Words | None = Field(None, description="The bands to use, by name or by number from 1: 'B04,B03,B02,B08'.")
-    rgb: Words | None = Field(None, description="The red, green and blue bands, by name or by number from 1.")
+    ignore: Words | None = Field(
+        default=None, description="Label values that are neither learned nor scored, or 'none'."
+    )
+    nodata: float | None = Field(default=None, description="The image value that means no measurement.")
+    bands: Words | None = Field(
+        default=None, description="The bands to use, by name or by number from 1: 'B04,B03,B02,B08'."
+    )
+    rgb: Words | None = Field(default=None, description="The red, green and blue bands, by name or by number from 1.")
     annotators: str | None = Field(
-        None,
+        default=None,
         description="The target where images have several masks: vote (the default), soft, random, or an "
         "annotator's name.",
     )
-    patch: int | None = Field(None, ge=16, description="Cut the images into patches of this side, in pixels.")
+    patch: int | None = Field(default=None, ge=16, description="Cut the images into patches of this side, in pixels.")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from augwise.data.formats.header import Header, Window
 from augwise.data.names import Part
-from augwise.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +69,6 @@ class Findings:
 
     def refuse(self, message: str, file: Path | None = None) -> None:
         self.problems.append(Problem(message, file, fatal=True))
-
-
-class UnusableData(InputError):
-    """Training is impossible. The message has the first reasons, and `problems` has everything that was found."""
-
-    def __init__(self, message: str, problems: Iterable[Problem] = ()) -> None:
-        super().__init__(message)
-        self.problems = tuple(problems)
 
 
 def some(items: Iterable[object], limit: int = 5) -> str:

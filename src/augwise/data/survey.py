@@ -20,7 +20,7 @@ from augwise.data.layouts.listing import POLYGON_SUFFIXES
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings, PolygonLegend, Sample, some
 from augwise.data.spec import ImageSpec, choose_spec, valid_pixels
-from augwise.data.work import Progress, each
+from augwise.data.work import each
 from augwise.errors import InputError
 
 _GLANCE = (96, 96)  # the least that a JPEG is decoded at: four pixels for each of a thumbnail's
@@ -48,14 +48,13 @@ def survey(
     index: Index,
     options: DataOptions,
     found: Findings,
-    progress: Progress | None,
     spec: ImageSpec | None = None,
     classes: Classes | None = None,
 ) -> Survey:
     """`spec` and `classes` are given for a test set, which has to be read as the training set was."""
     polygons = _polygon_legend(index, options)
     images = []
-    for image, own in each(partial(_frame, polygons=polygons), index.samples, "Reading headers", progress):
+    for image, own in each(partial(_frame, polygons=polygons), index.samples, "Reading headers"):
         found.problems += own.problems
         images += [image] if image else []
     _require_some(images)
@@ -65,7 +64,7 @@ def survey(
     cut = [s for s in grouping.cut_and_group(images, links, options.patch, found) if s.files[0] not in refused]
 
     samples, looks = [], []
-    for sample, look in zip(cut, each(partial(_look, spec=spec), cut, "Checking files", progress), strict=True):
+    for sample, look in zip(cut, each(partial(_look, spec=spec), cut, "Checking files"), strict=True):
         if isinstance(look, InputError):
             _report_unreadable(look, sample, found)
         else:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from augwise.progress import track
+
 T = TypeVar("T")
 R = TypeVar("R")
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
 
 
 def cores() -> int:
@@ -32,18 +32,12 @@ def ahead(function: Callable[[T], R], items: Iterable[T], threads: int | None = 
         pool.shutdown(cancel_futures=True)
 
 
-def each(
-    function: Callable[[T], R],
-    items: Sequence[T],
-    label: str = "",
-    progress: Progress | None = None,
-    threads: int | None = None,
-) -> Iterator[R]:
+def each(function: Callable[[T], R], items: Sequence[T], label: str = "Reading") -> Iterator[R]:
     """As `ahead`, with progress, and in small chunks where the items are many, to spread the cost of a hand-over."""
     size = min(max(len(items) // 256, 1), 16)
     starts = range(0, len(items), size)
-    chunks = ahead(lambda start: [function(item) for item in items[start : start + size]], starts, threads)
-    for start, results in zip(starts, chunks, strict=True):
-        yield from results
-        if progress:
-            progress(label, start + len(results), len(items))
+    chunks = ahead(lambda start: [function(item) for item in items[start : start + size]], starts)
+    with track(label, len(items)) as bar:
+        for results in chunks:
+            yield from results
+            bar.advance(len(results))

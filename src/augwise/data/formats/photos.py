@@ -75,7 +75,7 @@ def _open(path: Path) -> Image.Image:
 def _orientation(photo: Image.Image) -> int:
     # Asking a PNG for EXIF that it hasn't announced would decode all of it.
     found = photo.getexif().get(_EXIF_ORIENTATION) if "exif" in photo.info else 1
-    return found if found in range(1, 9) else 1
+    return found if isinstance(found, int) and 1 <= found <= 8 else 1
 
 
 def _is_deep_png(photo: Image.Image) -> bool:

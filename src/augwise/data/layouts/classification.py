@@ -159,8 +159,5 @@ def _is_fraction(cell: str) -> bool:
 
 def _only_says_image(name: str) -> bool:
     """True of `images` and `HAM10000_images_part_1`, but not of a class such as `cat_photos`."""
-    return (
-        names.says_image(name)
-        and not any(map(str.isalpha, names.plain_words(name)[-1:]))
-        or (names.says_image(name) and {"part", "final", "align"} & set(names.words(name)) != set())
-    )
+    rest = [word for word in names.plain_words(name) if word.isalpha()]
+    return names.says_image(name) and (not rest or bool({"part", "final", "align"} & set(rest)))

@@ -54,7 +54,7 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
     table = tables.join(list(sheets), images, found)
     cells = (
         None
-        if pairs or options.masks and not options.label
+        if pairs or (options.masks and not options.label)
         else classification.label_cells(images, table, options.label, found)
     )
     if not pairs and cells is None:
@@ -75,6 +75,22 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         found.warn(f"{mask.path} has no image, and is not used.", mask.path)
     subjects = find_subjects(images, table, cells, options.group, found)
     return Index(root, samples, [source for source, _, _ in unlabelled], classes, table.columns, subjects)
+
+
+def read_labels(table: Path, images: Sequence[str], label: str | None = None) -> list[str]:
+    """The labels that a table gives to the images with these names, as it spells them. Empty where it gives none."""
+    found = Findings()
+    paths = [Path(name) for name in images]
+    entries = [
+        Entry("", p.parent.parts, *((p.stem, p.suffix) if p.suffix.lower() in readers.SUFFIXES else (p.name, "")))
+        for p in paths
+    ]
+    joined = tables.join(listing.matching(table.parent, table.name, "The table"), entries, found)
+    cells = classification.label_cells(entries, joined, label, found) if joined.columns else None
+    if cells is None or any(problem.fatal for problem in found.problems):
+        reason = f"{table} has no column of labels beside a column of names such as {images[0]}."
+        raise InputError(found.problems[0].message if found.problems else reason)
+    return cells
 
 
 def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:

@@ -1,10 +1,10 @@
 """Listing a folder as a person sees it: without the litter of operating systems, and with band files as one image."""
 
+import glob
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from augwise.errors import InputError
 
 POLYGON_SUFFIXES = frozenset({".gpkg", ".shp", ".geojson"})
 _LITTER = {"__macosx", "$recycle.bin", "@eadir", "__pycache__"}
-_OUTPUT_MARKS = ("trials/.study", "splits.json", "model.json")  # of a study or a run that was put inside the data
+_OUTPUT_MARKS = ("trials/.study", "splits.json", "model.json", "export.json")  # of our own output, left inside the data
 _RESOLUTION_FOLDER = re.compile(r"R\d0m")  # Sentinel-2 products keep their bands in R10m, R20m and R60m
 
 
@@ -88,11 +88,8 @@ def matching(root: Path, pattern: str, option: str) -> list[Entry]:
     """The files that a folder, file or glob stands for. It is relative to the data, or else to the current folder."""
     for base in (root, Path.cwd()):
         literal = base / Path(pattern).expanduser()
-        hits = (
-            [literal]
-            if literal.exists()
-            else [base / hit for hit in sorted(glob(pattern, root_dir=base, recursive=True))]
-        )  # noqa: PTH207
+        globbed = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
+        hits = [literal] if literal.exists() else [base / hit for hit in sorted(globbed)]
         if hits:
             break
     else:

@@ -143,6 +143,6 @@ def _what_differs(masks: list[Entry]) -> list[str]:
 
 def _glob_for(mask: Entry, image: Entry) -> str:
     """A glob for the masks that are kept and named as this one is."""
-    shared = os.path.commonprefix([mask.stem, image.stem])
+    shared = os.path.commonprefix([mask.stem, image.stem])  # noqa: RUF071 (these are names, not paths)
     folders = ["*" if name in image.folders or names.part_named(name) else name for name in mask.folders]
     return "/".join([*folders, ("*" if shared else "") + mask.stem[len(shared) :] + mask.suffix])
