@@ -6,7 +6,6 @@ import inspect
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import typer
@@ -30,16 +29,11 @@ _EXTRA_OF_MODULE = {
 }
 
 
-@dataclass(frozen=True, init=False)
 class Output:
     """A command's result twice over: `data` for `--json`, and `lines` (text or Rich tables) for a person."""
 
-    data: Any
-    lines: tuple[RenderableType, ...]
-
-    def __init__(self, data: Any, *lines: RenderableType) -> None:
-        object.__setattr__(self, "data", data)
-        object.__setattr__(self, "lines", lines)
+    def __init__(self, data: Any, *lines: RenderableType, status: int = 0) -> None:
+        self.data, self.lines, self.status = data, lines, status
 
 
 def framed(command: Callable[..., Output]) -> Callable[..., None]:
@@ -58,6 +52,7 @@ def framed(command: Callable[..., Output]) -> Callable[..., None]:
             print(to_json(output.data, indent=2, inf_nan_mode="null", fallback=lambda array: array.tolist()).decode())
         else:
             terminal.show(*output.lines)
+        raise typer.Exit(output.status)
 
     parameters = [
         *plain,

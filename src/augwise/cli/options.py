@@ -28,7 +28,7 @@ def parameters_of(record: type[BaseModel]) -> Iterator[inspect.Parameter]:
         flag = _flag(name)
         if kind is bool and default is not False:
             flag = f"{flag}/--no-{flag[2:]}"
-        shown = False if default in (None, ()) or default is False else str(default)
+        shown = False if default in (None, (), {}) or default is False else str(default)
         option = typer.Option(flag, help=field.description, show_default=shown, rich_help_panel=_panel(record))
         yield inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
@@ -39,7 +39,7 @@ def build(record: type[BaseModel], given: Mapping[str, Any]) -> BaseModel:
     """The record that the options describe. Only those that the user typed count as set."""
     values = {}
     for name, field in _described(record):
-        if (value := given[name]) is not None:
+        if (value := given[name]) not in (None, []):
             values[name] = [item.strip() for item in value.split(",")] if _takes_many(field, value) else value
     try:
         return record(**values)
@@ -74,6 +74,8 @@ def _alternatives(annotation: Any) -> list[Any]:
 def _typed_as(field: FieldInfo) -> Any:
     """Simple types are parsed by Typer. The rest arrive as text, which the record validates."""
     kind, *others = _alternatives(field.annotation)
+    if get_origin(kind) is dict:
+        return list[str]  # The option is repeated, as NAME=VALUE.
     return kind if not others and (kind in (bool, int, float, Path) or get_origin(kind) is Literal) else str
 
 
