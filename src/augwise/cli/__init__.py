@@ -10,7 +10,9 @@ import typer
 from augwise.cli.frame import framed
 
 # In the order of --help. Each is the function of that name in the module of that name.
-COMMANDS: list[str] = []
+COMMANDS: list[str] = [
+    "check",
+]
 
 
 def _print_version(asked: bool) -> None:

@@ -9,9 +9,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    pass
+    from augwise.commands.check import check
 
-__all__: list[str] = []
+__all__: list[str] = [
+    "check",
+]
 
 
 class _Commands(ModuleType):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from augwise.data.legend import find_classes as find_classes
     from augwise.data.loader import Batch as Batch
     from augwise.data.loader import Loader as Loader
+    from augwise.data.opening import announce as announce
     from augwise.data.opening import open_dataset as open_dataset
     from augwise.data.options import DataOptions as DataOptions
     from augwise.data.records import Annotation as Annotation
@@ -47,7 +48,7 @@ _EXPORTS = {
     "layouts": ("list_images", "read_labels"),
     "legend": ("find_classes",),
     "loader": ("Batch", "Loader"),
-    "opening": ("open_dataset",),
+    "opening": ("announce", "open_dataset"),
     "options": ("DataOptions",),
     "records": ("Annotation", "Problem", "Sample", "Source"),
     "spec": ("ImageSpec", "valid_pixels"),

@@ -30,7 +30,11 @@ class Classes(BaseModel):
     @property
     def binary(self) -> bool:
         """Whether the masks show one kind of thing against a background."""
-        return len(self) == 2 and self.values[0] in (0, (0, 0, 0))
+        return len(self) == 2 and self.has_background
+
+    @property
+    def has_background(self) -> bool:
+        return self.values[0] in (0, (0, 0, 0))
 
     @property
     def coloured(self) -> bool:

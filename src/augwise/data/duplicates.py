@@ -8,6 +8,7 @@ import numpy as np
 from augwise.data.spec import valid_values
 
 SIDE = 24
+_LUMA = [0.299, 0.587, 0.114]  # the part of a colour that JPEG keeps best
 _NEIGHBOURS = 6
 _NEAR = 0.24  # between the outlines of two copies
 _ALIKE = 0.8  # the correlation of their detail
@@ -26,7 +27,8 @@ def thumbnail(image: np.ndarray, nodata: float | None) -> np.ndarray:
     if image.dtype != np.uint8:
         valid = valid_values(image, nodata)
         image = np.where(valid, image, image[valid].mean(dtype=np.float64) if valid.any() else 0)
-    grey = image.reshape(-1, image.shape[2]).astype(np.float32) @ np.ones(image.shape[2], np.float32)
+    weights = _LUMA if image.shape[2] == 3 else [1] * image.shape[2]
+    grey = image.reshape(-1, image.shape[2]).astype(np.float32) @ np.array(weights, np.float32)
     small = cv2.resize(grey.reshape(image.shape[:2]), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     low, high = float(small.min()), float(small.max())
     if not high - low > 1e-4 * max(abs(low), abs(high)):

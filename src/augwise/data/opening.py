@@ -1,6 +1,7 @@
 """Opening a data set: index its folder, survey its files unless that is already done, and judge what was found."""
 
 import hashlib
+import logging
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -18,10 +19,13 @@ from augwise.data.layouts import Index, index_folder
 from augwise.data.layouts.tables import canonical
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings, Problem, Sample, some
+from augwise.data.splits import Splits
 from augwise.data.survey import Survey, survey
 from augwise.errors import InputError, suggest
 
-_SHOWN = 5  # fatal problems in an error's message
+log = logging.getLogger(__name__)
+
+_SHOWN = 5  # problems, where only `check` lists all
 
 
 def open_dataset(
@@ -50,6 +54,16 @@ def open_dataset(
     if fatal or dataset is None:
         raise UnusableData(_summary(fatal, problems), problems, dataset)
     return dataset
+
+
+def announce(dataset: Dataset, splits: Splits | None = None) -> None:
+    """Logs what was found and decided, and the first warnings."""
+    for note in (*dataset.notes, *(splits.notes if splits else ())):
+        log.info("%s", note)
+    for problem in dataset.problems[:_SHOWN]:
+        log.warning("%s", problem.message)
+    if len(dataset.problems) > _SHOWN:
+        log.warning("There are %d more warnings. `augwise check` lists them all.", len(dataset.problems) - _SHOWN)
 
 
 def _assemble(index: Index, surveyed: Survey, options: DataOptions, found: Findings) -> Dataset:
@@ -104,9 +118,8 @@ def _with_annotator(index: Index, choice: str | None, found: Findings) -> Index:
         known = (
             f"vote, soft, random or one of {', '.join(names)}" if names else "it only where images have several masks"
         )
-        raise InputError(
-            f"--annotators: no mask is by {choice!r}. Use {known}.{suggest(choice or '', [*names, 'vote', 'soft', 'random'])}"
-        )
+        hint = suggest(choice or "", [*names, *filter(None, MERGES)])
+        raise InputError(f"--annotators: no mask is by {choice!r}. Use {known}.{hint}")
     found.notes.append(
         f"The target is the mask by {choice}, who drew {people[choice]:,} of {len(index.samples):,} images."
     )

@@ -70,7 +70,9 @@ def _class_field(columns: dict[str, list[str]], path: Path) -> str | None:
     # Fields that divide the polygons in the same way, such as a class's number and its name, are one choice.
     if named and len({tuple(map(columns[name].index, columns[name])) for name in named}) == 1:
         return named[0]
-    possible = named or [name for name, cells in columns.items() if 2 <= len(set(cells)) <= min(len(cells) / 2, 50)]
+    possible = named or [
+        name for name, cells in columns.items() if 2 <= len(set(map(folded, cells))) <= min(len(cells) / 2, 50)
+    ]
     if possible:
         raise InputError(
             f"The class of the polygons in {path} could be in {some(possible, 12)}. Pass --field {possible[0]}, "

@@ -87,6 +87,9 @@ class ImageSpec(BaseModel):
             if np.ptp(pixels[..., :3], axis=2).any():
                 raise self._other_bands(path, "colour in 3 bands")
             bands = 1
+        # A 16-bit export of a photo fills its range. Fewer bits in 16 are some other unit, which `_cast` refuses.
+        if self.dtype == "uint8" and pixels.dtype == np.uint16 and pixels.max() >= 1 << 14:
+            pixels = np.rint(pixels / 257).astype(np.uint8)
         chosen = self.chosen if bands >= 3 else (0,) * self.bands
         return pixels if chosen == tuple(range(pixels.shape[2])) else pixels[..., chosen]
 
@@ -136,7 +139,7 @@ def choose_spec(paths: Sequence[Path], headers: Sequence[Header], options: DataO
         stored += 1
     model = next((header for header in headers if header.bands - header.alpha == stored), headers[0])
     chosen = _numbers(options.bands, model, stored, "--bands") or tuple(range(stored))
-    dtype = _common_dtype(paths, headers, found)
+    dtype = _common_dtype(paths, headers, photos, found)
     sizes = [header.pixel_size for header in headers if header.pixel_size]
     spec = ImageSpec(
         stored=stored,
@@ -157,15 +160,17 @@ def choose_spec(paths: Sequence[Path], headers: Sequence[Header], options: DataO
     return spec
 
 
-def _common_dtype(paths: Sequence[Path], headers: Sequence[Header], found: Findings) -> str:
+def _common_dtype(paths: Sequence[Path], headers: Sequence[Header], photos: bool, found: Findings) -> str:
     counts = Counter(header.dtype for header in headers)
     usual = counts.most_common(1)[0][0]
     for path, header in zip(paths, headers, strict=True):
         if header.dtype.startswith("complex"):
             raise InputError(f"{path} holds complex numbers. Save their amplitude and phase as bands.")
-        if header.dtype != usual and "uint8" in (usual, header.dtype):
+        if photos and (usual, header.dtype) == ("uint8", "uint16"):
+            found.warn(f"{path} has 16 bits among 8-bit photos, and is read at 8.", path)
+        elif header.dtype != usual and "uint8" in (usual, header.dtype):
             found.refuse(f"{path} is {header.dtype} among {usual} images, so its units differ. Convert it.", path)
-    dtype = np.result_type(*counts).name
+    dtype = usual if usual == "uint8" else np.result_type(*counts).name
     return dtype if dtype in _ENGINE_DTYPES else "float32"
 
 

@@ -17,6 +17,7 @@ from augwise.errors import InputError
 
 _LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "target", "diagnosis", "dx"}
 _SPLIT_HEADINGS = {"split", "partition", "set", "subset", "usage"}
+_ALSO_CLASSES = {"train", "raw", "original", "photo", "picture", "scene"}  # as folders beside other classes
 _BLANK = {"", "nan", "n/a", "#n/a", "na", "null", "-", "?"}
 
 
@@ -77,10 +78,12 @@ def number_labels(cells: Sequence[str], options: DataOptions) -> tuple[Classes, 
 
 def class_folders(images: Sequence[Entry]) -> list[str] | None:
     """Each image's class folder. Where folders nest, as with patients, the classes are the level with fewest names."""
-    kept = {
-        path: tuple(name for name in path if not names.part_named(name) and not _only_says_image(name))
-        for path in {image.folders for image in images}
-    }
+    paths = {image.folders for image in images}
+    beside_classes = {path[:-1] for path in paths if path and not _is_scaffold(path[-1])}
+    kept = {path: tuple(name for name in path if not _is_scaffold(name)) for path in paths}
+    for path in paths:
+        if path and path[:-1] in beside_classes and path[-1].lower() in _ALSO_CLASSES:
+            kept[path] += path[-1:]
     inside = set(filter(None, kept.values()))
     levels = [
         {path[level] for path in inside if len(path) > level} for level in range(max(map(len, inside), default=0))
@@ -157,7 +160,8 @@ def _is_fraction(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?", canonical(cell)))
 
 
-def _only_says_image(name: str) -> bool:
-    """True of `images` and `HAM10000_images_part_1`, but not of a class such as `cat_photos`."""
+def _is_scaffold(name: str) -> bool:
+    """True of `train`, `images` and `HAM10000_images_part_1`, but not of a class such as `cat_photos`."""
     rest = [word for word in names.plain_words(name) if word.isalpha()]
-    return names.says_image(name) and (not rest or bool({"part", "final", "align"} & set(rest)))
+    holds_images = names.says_image(name) and (not rest or bool({"part", "final", "align"} & set(rest)))
+    return holds_images or names.part_named(name) is not None

@@ -44,7 +44,7 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
     if masks and not pairs and not options.label and not options.masks and not options.images:
         everything = sorted(images + masks)  # the names misled, if these turn out to be classes
         if classification.class_folders(everything) and not any(map(_plainly_masks, masks)):
-            images, masks = everything, []
+            images, masks, orphans = everything, [], []
     if not images:
         listing.refuse_volumes(entries)
         raise InputError(
@@ -62,7 +62,7 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         raise InputError(_no_labels(root, images, masks, [e for e in entries if tables.is_table(e)], found))
 
     classes, labels = classification.number_labels(cells, options) if cells else (None, [None] * len(images))
-    parts = _given_parts(images, table, pairs)
+    parts = _given_parts(images, table, pairs, cells)
     samples, unlabelled = [], []
     for row, (name, image) in enumerate(zip(listing.distinct_ids(images), images, strict=True)):
         drawn = pairing.annotations(image, pairs[row], options.annotators is not None, found) if row in pairs else ()
@@ -125,11 +125,13 @@ def _plainly_masks(mask: Entry) -> bool:
     return any(name.lower() in ("masks", "labels", "annotations") for name in mask.folders)
 
 
-def _given_parts(images: list[Entry], table: tables.Table, pairs: dict[int, list[Entry]]) -> list[names.Part | None]:
+def _given_parts(
+    images: list[Entry], table: tables.Table, pairs: dict[int, list[Entry]], labels: list[str] | None
+) -> list[names.Part | None]:
     column = classification.split_column(table) or [None] * len(images)
     parts = [
         column[row]
-        or roles.given_part(image.folders)
+        or roles.given_part(image.folders[:-1] if labels and image.folders[-1:] == (labels[row],) else image.folders)
         or table.parts.get(row)
         or (roles.given_part(pairs[row][0].folders) if row in pairs else None)
         for row, image in enumerate(images)

@@ -1,6 +1,7 @@
 """Finding each image's masks: by name, or by place on the map where names don't match."""
 
 import os
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -134,15 +135,22 @@ def _placed(entry: Entry) -> Header | None:
 
 
 def _what_differs(masks: list[Entry]) -> list[str]:
-    """A name for each mask's annotator: the words of its path that not all the others have."""
-    spelled = [names.words(f"{mask.id}{mask.suffix}") for mask in masks]
-    shared = set(spelled[0]).intersection(*spelled)
-    people = ["_".join(word for word in words if word not in shared) or "first" for words in spelled]
+    """A name for each mask's annotator: its folders that not all the others have, or else the end of its name."""
+    shared = set(masks[0].folders).intersection(*(mask.folders for mask in masks))
+    people = ["_".join(name for name in mask.folders if name not in shared) or "first" for mask in masks]
+    if len(set(people)) < len(people):
+        start = _shared_start([mask.stem for mask in masks])
+        people = [mask.stem.removeprefix(start).strip(" _-.") or "first" for mask in masks]
     return people if len(set(people)) == len(people) else [str(number + 1) for number in range(len(masks))]
+
+
+def _shared_start(stems: list[str]) -> str:
+    """The whole words that all these names begin with."""
+    return "".join(os.path.commonprefix([re.split(r"([\W_])", stem) for stem in stems]))  # noqa: RUF071 (lists of words)
 
 
 def _glob_for(mask: Entry, image: Entry) -> str:
     """A glob for the masks that are kept and named as this one is."""
-    shared = os.path.commonprefix([mask.stem, image.stem])  # noqa: RUF071 (these are names, not paths)
+    shared = _shared_start([mask.stem, image.stem])
     folders = ["*" if name in image.folders or names.part_named(name) else name for name in mask.folders]
     return "/".join([*folders, ("*" if shared else "") + mask.stem[len(shared) :] + mask.suffix])

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
 from augwise.errors import InputError
 
 TEXT_SUFFIXES = frozenset({".csv", ".tsv"})
@@ -54,15 +56,23 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 
 def _workbook(path: Path) -> list[Rows]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
+    merges = path.suffix.lower() != ".ods"
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in book.sheet_names)
+            return [_sheet_rows(sheet, merges) for sheet in sheets]
     except CalamineError as error:
         raise InputError(f"{path} can't be read ({error}). Save it again, without a password.") from error
+
+
+def _sheet_rows(sheet: CalamineSheet, merges: bool) -> Rows:
     # Excel stores every number as a float.
-    return [
-        [[str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in row] for row in rows]
-        for rows in sheets
+    rows = [
+        [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        for row in sheet.to_python(skip_empty_area=False)
     ]
+    # A patient's id is often merged down over the rows of their photos, and is then stored only in the first.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows

@@ -89,7 +89,7 @@ class _Finder:
             if part and given_part(image.folders) not in (part, None):
                 continue
             key = names.folded(image.stem)
-            keys = [key, key + image.kind]
+            keys = [key, key + image.kind] if image.kind else [key]
             if key.isdecimal():  # a spreadsheet drops leading zeros
                 keys.append(f"#{int(key)}")
             for folder in reversed(image.folders):
