@@ -67,7 +67,7 @@ class Bench:
         """Makes the call ready, checks its results, and returns a rough time per call."""
         call = self._batches(mode) if mode.batch else self._singles(self.workload, self.chosen, len(self.samples))
         self.calls[mode] = call
-        for _ in range(max(self.library.warm_calls // max(mode.batch, 1), 1)):
+        for _ in range(max(self.library.warm_calls // max(mode.batch, 1), 2)):
             self._checked(call(), mode)
         return _mean_time(call, seconds=0.03)
 
@@ -119,22 +119,26 @@ class Bench:
         return replace(workload, ops=(*frame, found[0])) if found else None
 
     def _compare(self, trial: Workload, candidates: list[Chosen]) -> list[float]:
-        """The time of each candidate on the same draws: the better of two turns, or infinite if it fails."""
-        best = [np.inf] * len(candidates)
+        """Each candidate's time, or infinity if it fails.
+
+        Every turn repeats the same draws, so each call's best time over the turns leaves out other programs' work.
+        """
+        totals = [np.inf] * len(candidates)
+        turns: list[list[list[float]]] = [[] for _ in candidates]
         calls = 0
-        for turn in range(2):
+        for turn in range(3):
             for index, chosen in enumerate(candidates):
-                if turn and best[index] > min(1.5 * min(best), 0.02):  # far behind, or long enough to be steady
+                if turn and totals[index] > min(2.5 * min(totals), 0.3):  # far behind, or long enough to be steady
                     continue
                 try:
                     call = self._singles(trial, chosen, 4)
-                    start = perf_counter()
-                    call()
-                    calls = calls or int(np.clip(0.02 / (perf_counter() - start), 3, 30))
-                    best[index] = min(best[index], _mean_time(call, calls=calls))
+                    first = _mean_time(call)
+                    calls = calls or int(np.clip(0.02 / first, 3, 30))
+                    turns[index].append([_mean_time(call) for _ in range(calls)])
                 except Exception:  # as PIL does with ten bands
                     continue
-        return best
+                totals[index] = np.min(turns[index], axis=0).sum()
+        return totals
 
     def _runner(self, workload: Workload, chosen: Chosen) -> Runner:
         runner = self.library.build(workload, chosen)
@@ -191,7 +195,7 @@ def _carrying_nodata(runner: Runner, nodata: float) -> Runner:
     """The cheapest honest route without support for nodata: zero it, move it in the mask, and zero it again."""
 
     def call(sample: Sample) -> tuple[Any, Any]:
-        marked = np.where(sample.image[..., 0] == nodata, np.uint8(NO_DATA_LABEL), sample.mask)
+        marked = np.where(sample.image[..., 0] == nodata, np.uint8(NO_DATA_LABEL), np.asarray(sample.mask))
         image, mask = runner.call(runner.prepare(Sample(np.maximum(sample.image, 0), marked)))
         planes = image.numpy()
         planes *= (np.asarray(mask) != NO_DATA_LABEL).astype(np.float32)

@@ -23,11 +23,13 @@ def draw(rows: list[Row], path: Path) -> None:
         points = [(base / time, y) for y, (row, base) in enumerate(bases) if (time := row.mean(library))]
         if points:
             size = 80 if library == OURS else 32
-            axes.scatter(*zip(*points, strict=True), size, colour, marker, label=library, zorder=3)
+            speeds, places = zip(*points, strict=True)
+            axes.scatter(speeds, places, s=size, c=colour, marker=marker, label=library, zorder=3)
         for speed, y in points if library == OURS else ():
             axes.annotate(f"{speed:.1f}x", (speed, y), (8, 0), textcoords="offset points", va="center", color=colour)
     floors = [(base / row.floor, y) for y, (row, base) in enumerate(bases) if row.floor]
-    axes.scatter(*zip(*floors, strict=True), 80, "black", "|", label="floor", zorder=3)
+    speeds, places = zip(*floors, strict=True)
+    axes.scatter(speeds, places, s=80, c="black", marker="|", label="floor", zorder=3)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xscale("log")
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())

@@ -50,6 +50,8 @@ class Command(ExitStack):
         self.libraries = [name for name in libraries if name in self.options.libraries and _installed(name)]
         self.versions = {name: metadata.version(name) for name in ("torch", "numpy", "numba", "opencv-python-headless")}
         self.load_at_start = os.getloadavg()[0]
+        if self.load_at_start > 0.5 * (os.cpu_count() or 1):
+            progress(f"The machine is busy (load average {self.load_at_start:.1f}), which will distort the times")
         self.options.out.mkdir(parents=True, exist_ok=True)
 
     def start(self, libraries: Iterable[str], pinned: bool = True, **environment: str) -> dict[str, Worker]:

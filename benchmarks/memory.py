@@ -27,7 +27,7 @@ class Peaks:
 
 def measure(workload: Workload, command: Command, workers: dict[str, Worker]) -> Peaks:
     source, samples = workload.source, command.inputs.samples(workload.source)[:4]
-    row = Peaks(workload.name, (workload.side or 0) ** 2 * (4 * source.bands + source.mask))
+    row = Peaks(workload.name, workload.side**2 * (4 * source.bands + source.mask))
     for name, worker in workers.items():
         try:
             worker.ask("load", workload.certain(), samples)
@@ -53,7 +53,7 @@ def main() -> None:
     usual = [*MAIN, FURTHER[-1]]
     libraries = OURS, "albumentations", "albumentationsx"
     with Command("memory", __doc__, MAIN + FURTHER, usual, libraries) as command:
-        workers = command.start(command.libraries, **FRUGAL)
+        workers = command.start(command.libraries, pinned=True, **FRUGAL)
         rows = []
         for workload in command.workloads:
             rows.append(measure(workload, command, workers))

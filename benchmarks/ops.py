@@ -1,6 +1,7 @@
 """Times every op alone beside both Albumentations, on uint8 RGB and on 10-band float32."""
 
 from dataclasses import replace
+from typing import Any
 
 from benchmarks import tables
 from benchmarks import workloads as shared
@@ -11,7 +12,10 @@ from benchmarks.spec import Op, Source, Workload
 
 SOURCES = Source(512, 512), Source(256, 256, 10, "float32")
 SQUARE = {"height": 224, "width": 224}
-LABELS = {"CropNonEmptyMaskIfExists": {"mask": True}, "RandomSizedBBoxSafeCrop": {"boxes": 2}}
+LABELS: dict[str, dict[str, Any]] = {
+    "CropNonEmptyMaskIfExists": {"mask": True},
+    "RandomSizedBBoxSafeCrop": {"boxes": 2},
+}
 AT_DEFAULTS = (
     *("HorizontalFlip", "VerticalFlip", "Transpose", "RandomRotate90", "D4", "RandomScale", "Rotate"),
     *("ShiftScaleRotate", "Perspective", "GridDistortion", "OpticalDistortion"),
@@ -37,7 +41,7 @@ OPS = (
 def alone(op: Op, source: Source) -> Workload:
     workload = Workload(op.name, replace(source, **LABELS.get(op.name, {})), (op.at(1.0),))
     if op.name == "Normalize":
-        return replace(workload, ops=(Op(op.name, **workload.statistics, max_pixel_value=source.top),))
+        return replace(workload, ops=(workload.normalize(),))
     return workload
 
 

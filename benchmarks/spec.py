@@ -61,7 +61,7 @@ class Workload:
     name: str
     source: Source
     ops: tuple[Op, ...]
-    side: int | None = None
+    side: int = 0
     region: float = 1.0  # the mean share of the input that the crops keep, for the floor
 
     @property
@@ -71,6 +71,10 @@ class Workload:
             return {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
         bands = range(self.source.bands)
         return {"mean": tuple(0.4 + band / 100 for band in bands), "std": tuple(0.2 + band / 200 for band in bands)}
+
+    def normalize(self, top: float | None = None) -> Op:
+        """The closing op, for values that run up to `top`: by default, the source's."""
+        return Op("Normalize", p=1.0, **self.statistics, max_pixel_value=top or self.source.top)
 
     def certain(self) -> "Workload":
         """The same with every outermost op firing."""

@@ -8,7 +8,7 @@ from benchmarks import tables
 from benchmarks.command import Command, progress
 from benchmarks.environments import OURS
 from benchmarks.libraries import Unsupported
-from benchmarks.spec import Op, Sample, Workload
+from benchmarks.spec import Sample, Workload
 from benchmarks.worker import Worker
 from benchmarks.workloads import FURTHER, MAIN
 
@@ -36,8 +36,7 @@ def first_result(library: str, workload: Workload, samples: list[Sample], cache:
 def measure(library: str, workload: Workload, samples: list[Sample]) -> Start:
     row = Start(workload.name, library)
     # An array comes out, so that PyTorch's import is no part of the figure.
-    normalize = Op("Normalize", **workload.statistics, max_pixel_value=workload.source.top)
-    plain = replace(workload, ops=(*workload.ops, normalize), side=None)
+    plain = replace(workload, ops=(*workload.ops, workload.normalize()), side=0)
     with TemporaryDirectory() as cache:
         try:
             row.first_ever = first_result(library, plain, samples, cache)

@@ -28,7 +28,7 @@ class Worker:
         self.library = library
         self.connection, theirs = Pipe()
         # Warnings and tracebacks quote source lines, and AlbumentationsX's must stay unread.
-        command = [python_for(library), "-W", "ignore", "-m", __name__, library, str(theirs.fileno())]
+        command = [str(python_for(library)), "-W", "ignore", "-m", __name__, library, str(theirs.fileno())]
         self.process = subprocess.Popen(
             command, cwd=ROOT, env=os.environ | ENVIRONMENT | environment, pass_fds=[theirs.fileno()], stdout=sys.stderr
         )

@@ -70,7 +70,7 @@ class Augwise(ComposeLibrary):
     def build(self, workload: Workload, chosen: Chosen) -> Runner:
         source, ops = workload.source, workload.ops
         if workload.side:
-            ops += (Op("Normalize", **workload.statistics, max_pixel_value=source.top), Op("ToTensorV2"))
+            ops += (workload.normalize(), Op("ToTensorV2"))
         made = [self.make(op, chosen) for op in ops]
         declared = self.targets(workload)
         if source.dtype != "uint8":
@@ -120,7 +120,7 @@ class Albumentations(ComposeLibrary):
                 place = 0 if chosen.get("to float", "first") == "first" else [*geometric, False].index(False)
                 ops.insert(place, Op("ToFloat", max_value=workload.source.top))
         if workload.side:
-            ops.append(Op("Normalize", **workload.statistics, max_pixel_value=top))
+            ops.append(workload.normalize(top))
             if chosen["Normalize"] == "ToTensorV2":
                 ops.append(Op("ToTensorV2"))
         # Only a strict pipeline refuses a misspelt argument, but it checks more on each call.
@@ -130,7 +130,7 @@ class Albumentations(ComposeLibrary):
 
     def build(self, workload: Workload, chosen: Chosen) -> Runner:
         pipe = self.pipeline(workload, chosen)
-        finish = _to_tensor(chosen["Normalize"]) if workload.side else np.ascontiguousarray
+        finish: Any = _to_tensor(chosen["Normalize"]) if workload.side else np.ascontiguousarray
 
         def call(sample: dict[str, Any]) -> tuple[Any, Any]:
             out = pipe(**sample)

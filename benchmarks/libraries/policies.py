@@ -3,6 +3,9 @@
 Where 2.0.8 has no exact match, the peer gets the cheaper reading.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 from benchmarks.spec import Op, Workload
 
 MIRROR, NEAREST = 4, 0  # OpenCV's numbers
@@ -16,12 +19,12 @@ def rand_augment(workload: Workload, num_ops: int, magnitude: int) -> Op:
         return -limit * level, limit * level
 
     still = (0.0, 0.0)
-    moves = [
+    moves: list[dict[str, Any]] = [
         *({"shear": {"x": still, "y": still} | {axis: within(17)}} for axis in "xy"),
         *({"translate_percent": {"x": still, "y": still} | {axis: within(150 / 331)}} for axis in "xy"),
         {"rotate": within(30)},
     ]
-    unchanged = {"brightness": (1, 1), "contrast": (1, 1), "hue": still}
+    unchanged: dict[str, Any] = {"brightness": (1, 1), "contrast": (1, 1), "hue": still}
     return Op(
         "SomeOf",
         Op("NoOp"),
@@ -134,4 +137,4 @@ def derm_all(workload: Workload) -> Op:
     return one(1.0, *(operator if operator.p == 1 else chain(operator) for operator in operators))
 
 
-POLICIES = {"RandAugment": rand_augment, "derm-all": derm_all}
+POLICIES: dict[str, Callable[..., Op]] = {"RandAugment": rand_augment, "derm-all": derm_all}

@@ -103,6 +103,7 @@ class Torchvision(Library):
         torch.manual_seed(0)
 
         def prepare(sample: Sample) -> dict[str, Any]:
+            named: dict[str, Any]
             if container == "PIL":
                 named = {"image": Image.fromarray(sample.image.squeeze())}
             else:

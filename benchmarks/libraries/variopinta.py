@@ -16,7 +16,9 @@ def _table(side: int) -> dict[str, Any]:
         "HorizontalFlip": lambda: vp.HorizontalFlip,
         "VerticalFlip": lambda: vp.VerticalFlip,
         # Always one quarter turn, as often as a draw of 0 to 3 turns at all.
-        "RandomRotate90": lambda: lambda p: vp.RandomRotation((90, 90), vp.Interpolation.NEAREST, p=0.75 * p),
+        "RandomRotate90": lambda: (
+            lambda p: vp.RandomRotation((90, 90), interpolation=vp.Interpolation.NEAREST, p=0.75 * p)
+        ),
         "Resize": lambda height, width: partial(vp.Resize, height, width),
         "RandomCrop": lambda height, width: partial(vp.RandomCrop, height, width),
         "RandomResizedCrop": lambda size, scale: partial(vp.RandomResizedCrop, *size, area_range=scale),
