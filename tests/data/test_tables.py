@@ -203,3 +203,10 @@ def test_real_faces_are_labelled_by_smile(real_data):
     dataset = opened(real_data / "faces")
     assert (len(dataset), dataset.classes.names) == (2000, ("0", "1"))
     assert labels_of(dataset) == dataset.columns["smile"].tolist()
+
+
+def test_an_image_named_like_a_mask_keeps_its_class(tmp_path):
+    for number in range(12):
+        save(tmp_path / f"{'ab'[number % 2]}/img_{number}.png", photo(number))
+    save(tmp_path / "a/target_2.png", photo(20))
+    assert labels_of(opened(tmp_path)) == ["a"] * 7 + ["b"] * 6

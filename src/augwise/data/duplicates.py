@@ -1,4 +1,4 @@
-"""Finding copies of an image, even resized, recompressed, brightened, flipped or turned, in n log n time."""
+"""Finding copies of an image, even resized, recompressed, brightened, flipped or turned, without trying all pairs."""
 
 from dataclasses import dataclass
 
@@ -50,7 +50,7 @@ def find_duplicates(thumbnails: np.ndarray, digests: list[bytes]) -> list[Duplic
         return found
     outlines = np.concatenate([_outlines(thumbnails[part]) for part in _chunks(distinct)])
     # `eps` lets the tree skip branches that could hold only a slightly nearer neighbour.
-    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS + 1, eps=2, distance_upper_bound=1.5 * _NEAR, workers=-1)
+    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS + 1, eps=3, distance_upper_bound=1.5 * _NEAR, workers=-1)
     pairs = np.column_stack([np.repeat(np.arange(len(distinct)), nearest.shape[1]), nearest.ravel()])
     pairs = np.unique(np.sort(pairs[(pairs[:, 1] < len(distinct)) & (pairs[:, 0] != pairs[:, 1])]), axis=0)
     near = np.linalg.norm(outlines[pairs[:, 0]] - outlines[pairs[:, 1]], axis=1) < _NEAR

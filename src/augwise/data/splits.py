@@ -85,8 +85,8 @@ def make_splits(dataset: Dataset, seed: int = 0, *, folds: int | None = None, ho
     groups = len(_members(dataset, pool))
     if not pool or (groups < 2 and not val):
         raise InputError(
-            f"{dataset.root} has {groups} group{'s' * (groups != 1)} of related images to train on, so nothing is left "
-            "to validate on. Add images of other patients or scenes, or state the groups with --group."
+            f"{dataset.root} has {groups} group{'s' * (groups != 1)} of related or duplicate images to train on, so "
+            "nothing is left to validate on. Add images of other patients or scenes, or state the groups with --group."
         )
     carved = hold_out_test and not test and dataset.groups >= _GROUPS_FOR_TEST and groups >= ENOUGH_GROUPS
     if carved:

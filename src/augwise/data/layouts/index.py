@@ -29,37 +29,24 @@ class Index:
 
 def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
     """`path` is the folder of the data, or a table or a scene in it."""
-    if not path.exists():
-        raise InputError(f"{path} doesn't exist. Give the folder that holds the images and their labels.")
-    path = path.resolve()
-    root = path if path.is_dir() else path.parent
-    if path.is_file():
-        option = "images" if path.suffix.lower() in readers.SUFFIXES else "table"
-        if option == "table" and not tables.is_table(listing.matching(root, path.name, "DATA")[0]):
-            raise InputError(f"{path} is not a folder, a table or an image. If it is an archive, unpack it first.")
-        options = options.model_copy(update={option: path.name})
+    root, options = _located(path, options)
     entries = listing.walk(root)
     images, masks = _images_and_masks(root, entries, options)
-    pairs, orphans = pairing.pair(images, masks) if masks and not options.label else ({}, [])
-    if masks and not pairs and not options.label and not options.masks and not options.images:
-        everything = sorted(images + masks)  # the names misled, if these turn out to be classes
-        if classification.class_folders(everything) and not any(map(_plainly_masks, masks)):
-            images, masks, orphans = everything, [], []
+    pairs, orphans = pairing.pair(images, masks) if masks else ({}, [])
+    segments = _is_segmentation(images, masks, pairs, options)
+    example = (images[0], masks[0]) if images and masks else None
+    if not segments:  # a file that is only named like a mask is then an image like any other
+        spare = [mask for mask in (orphans if options.label else masks) if not roles.plainly_mask(mask)]
+        images, pairs, orphans = images if options.images else sorted(images + spare), {}, []
     if not images:
         listing.refuse_volumes(entries)
-        raise InputError(
-            f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}; see also --images."
-        )
-    sheets = listing.matching(root, options.table, "--table") if options.table else filter(tables.is_table, entries)
-    table = tables.join(list(sheets), images, found)
-    cells = (
-        None
-        if pairs or (options.masks and not options.label)
-        else classification.label_cells(images, table, options.label, found)
-    )
+        raise InputError(f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
+    sheets = listing.matching(root, options.table, "--table") if options.table else [*filter(tables.is_table, entries)]
+    table = tables.join(sheets, images, found)
+    cells = None if segments else classification.label_cells(images, table, options.label, found)
     if not pairs and cells is None:
         listing.refuse_volumes(entries)
-        raise InputError(_no_labels(root, images, masks, [e for e in entries if tables.is_table(e)], found))
+        raise InputError(_no_labels(root, images, example, sheets, found))
 
     classes, labels = classification.number_labels(cells, options) if cells else (None, [None] * len(images))
     parts = _given_parts(images, table, pairs, cells)
@@ -93,6 +80,30 @@ def read_labels(table: Path, images: Sequence[str], label: str | None = None) ->
     return cells
 
 
+def _located(path: Path, options: DataOptions) -> tuple[Path, DataOptions]:
+    if not path.exists():
+        raise InputError(f"{path} doesn't exist. Give the folder that holds the images and their labels.")
+    if path.is_dir():
+        return path.resolve(), options
+    root = path.parent.resolve()
+    option = "images" if path.suffix.lower() in readers.SUFFIXES else "table"
+    if option == "table" and not tables.is_table(listing.matching(root, path.name, "DATA")[0]):
+        raise InputError(f"{path} is not a folder, a table or an image. If it is an archive, unpack it first.")
+    return root, options.model_copy(update={option: path.name})
+
+
+def _is_segmentation(
+    images: list[Entry], masks: list[Entry], pairs: dict[int, list[Entry]], options: DataOptions
+) -> bool:
+    if options.label and masks and masks[0].kind in POLYGON_SUFFIXES:
+        raise InputError(f"--label classifies whole images. For the polygons' class, pass --field {options.label}.")
+    if options.label:
+        return False
+    # Among class folders, a stray `target_1.jpg` may pair with `img_1.jpg`.
+    by_chance = len(pairs) < len(images) / 10 and not any(map(roles.plainly_mask, masks))
+    return bool(options.masks or (pairs and not (by_chance and classification.class_folders(images))))
+
+
 def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:
     def pictures(among: Sequence[Entry]) -> list[Entry]:
         return listing.stack_bands(entry for entry in among if entry.kind in readers.SUFFIXES)
@@ -113,16 +124,10 @@ def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) ->
         # A folder may hold both. If every file in it is named like a mask, the user knows better.
         images = roles.separate(stated)[0] or stated
         masks = masks if options.masks else list(set(masks) - set(images))
-    elif options.label and not images:
-        images = every
     if not masks and any(image.kind in rasters.SUFFIXES for image in images):
         masks = polygons(entries) or roles.label_rasters([e for e in every if not options.images or e not in images])
     taken = set(masks)
     return [image for image in images if image not in taken], sorted(masks)
-
-
-def _plainly_masks(mask: Entry) -> bool:
-    return any(name.lower() in ("masks", "labels", "annotations") for name in mask.folders)
 
 
 def _given_parts(
@@ -162,11 +167,13 @@ def _report_unlabelled(
         found.notes.append(f"{left_out:,} images of other classes are left out.")
 
 
-def _no_labels(root: Path, images: list[Entry], masks: list[Entry], sheets: list[Entry], found: Findings) -> str:
-    if masks:
+def _no_labels(
+    root: Path, images: list[Entry], unpaired: tuple[Entry, Entry] | None, sheets: list[Entry], found: Findings
+) -> str:
+    if unpaired:
         return (
-            f"No mask in {root} pairs with an image: {masks[0].path} and {images[0].path}, for example, share neither "
-            "a name nor a place on the map. Name each mask after its image, or choose with --images and --masks."
+            f"No mask in {root} pairs with an image: {unpaired[1].path} and {unpaired[0].path}, for example, share "
+            "neither a name nor a place. Name each mask after its image, or choose with --images and --masks."
         )
     if found.problems:
         return found.problems[0].message

@@ -8,10 +8,11 @@ import numpy as np
 from augwise.data import names
 from augwise.data.formats import rasters
 from augwise.data.formats.readers import read_header
-from augwise.data.layouts.listing import Entry
+from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
 from augwise.errors import InputError
 
 _NEGATIONS = {"no", "non", "not", "with", "without"}
+_MASK_FOLDERS = {"masks", "labels", "annotations", "gt", "groundtruth", "segmentations", "segmentationclass"}
 _WEAK_SUFFIXES = ("_lesion", "_1stho", "_2ndho")  # they mark a mask only where the name without them is an image
 
 
@@ -37,6 +38,11 @@ def separate(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     if any(roles[image.folders] == "image" for image in images):
         images = [image for image in images if image.folders or not has_mask_folders]  # not a README's figures
     return images, masks
+
+
+def plainly_mask(entry: Entry) -> bool:
+    """Whether it can't be an image of a class: it is polygons, or lies in a folder that no class would be named as."""
+    return entry.kind in POLYGON_SUFFIXES or any("".join(names.words(name)) in _MASK_FOLDERS for name in entry.folders)
 
 
 def label_rasters(entries: Sequence[Entry]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Joining the tables in a data set to its images."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from augwise.data.records import Findings
 from augwise.errors import InputError, suggest
 
 _FILE_HEADING = re.compile(r"file|image|img|path|name|photo|picture|id\b", re.I)
+_WHOLE_NUMBER = re.compile(r"^\+?(-?\d+)(?:[.,]0+)?$")
 _NOWHERE, _SEVERAL = -1, -2
 
 
@@ -73,10 +75,9 @@ def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Ta
 
 
 def canonical(cell: str) -> str:
-    """The form in which cells are compared: `Yes` is `yes `, and `1.0` is `1`."""
-    return re.sub(
-        r"^\+?(-?\d+)(?:[.,]0+)?$", r"\1", " ".join(names.folded(cell).split()).replace("\N{MINUS SIGN}", "-")
-    )
+    """The form in which cells are compared: `Yes.` is `yes `, and `1.0` is `1`."""
+    text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).replace("\N{MINUS SIGN}", "-").rstrip(".")
+    return _WHOLE_NUMBER.sub(r"\1", text)
 
 
 class _Finder:
