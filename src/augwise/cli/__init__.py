@@ -11,7 +11,15 @@ from augwise.cli.frame import framed
 
 # In the order of --help. Each is the function of that name in the module of that name.
 COMMANDS: list[str] = [
+    "demo",
+    "study",
+    "search",
     "check",
+    "train",
+    "predict",
+    "evaluate",
+    "refine",
+    "onnx",
 ]
 
 

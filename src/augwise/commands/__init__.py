@@ -10,9 +10,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augwise.commands.check import check
+    from augwise.commands.demo import demo
+    from augwise.commands.evaluate import evaluate
+    from augwise.commands.onnx import onnx
+    from augwise.commands.predict import predict
+    from augwise.commands.refine import refine
+    from augwise.commands.search import search
+    from augwise.commands.study import study
+    from augwise.commands.train import train
 
 __all__: list[str] = [
     "check",
+    "demo",
+    "evaluate",
+    "onnx",
+    "predict",
+    "refine",
+    "search",
+    "study",
+    "train",
 ]
 
 

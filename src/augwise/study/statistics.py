@@ -107,7 +107,9 @@ def collapsed_arms(table: Table) -> set[str]:
 
 def pooled_seed_variance(table: Table) -> Variance | None:
     """The residual mean square of score = arm + seed, fitted by least squares since the table may have holes."""
-    cells = [(a, r, score.value) for a, row in enumerate(table.values()) for r, score in row.items()]
+    # Two names for one recipe agree exactly, which says nothing about noise.
+    rows = dict.fromkeys(tuple(sorted((r, score.value) for r, score in row.items())) for row in table.values())
+    cells = [(a, r, value) for a, row in enumerate(rows) for r, value in row]
     if not cells:
         return None
     arms, replicates, values = (np.array(column) for column in zip(*cells, strict=True))

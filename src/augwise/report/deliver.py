@@ -1,0 +1,28 @@
+"""Writes what a finished study leaves in its folder."""
+
+from augwise.files import write_csv, write_text
+from augwise.report.page import render_page
+from augwise.report.tables import as_latex, paper_tables, trial_table
+from augwise.study.conclude import conclude, model_cell
+from augwise.study.folder import Folder
+from augwise.study.runner import Runner
+from augwise.study.summary import Summary
+
+
+def deliver(runner: Runner, folder: Folder, *, pictures: bool, notice: str | None = None) -> Summary:
+    results, out = runner.results, folder.path
+    summary = conclude(results, out)
+    cell = model_cell(results, summary.recommended) if results.built_in else None
+    if cell:
+        runner.publish_model(cell)
+    write_text(out / "recipe.yaml", results.design.arm(summary.recommended).text)
+    trials = trial_table(results)
+    write_csv(out / "results.csv", [trials.headings, *trials.rows])
+    write_text(out / "summary.json", summary.model_dump_json(indent=2))
+    tables = paper_tables(results, summary)
+    for name, table in tables.items():
+        write_csv(out / "tables" / f"{name}.csv", [table.headings, *table.rows])
+        write_text(out / "tables" / f"{name}.tex", as_latex(table))
+    model = (cell, folder.model) if cell else None
+    write_text(out / "report.html", render_page(results, summary, tables, model, pictures=pictures, notice=notice))
+    return summary

@@ -1,0 +1,67 @@
+"""The report: one HTML file that needs no network and runs no script."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from augwise.models import load_model
+from augwise.report import figures, method
+from augwise.report.pictures import attention, recipe_strips, worst_predictions
+from augwise.report.tables import Table
+from augwise.study.results import Results
+from augwise.study.summary import Summary
+from augwise.study.trial import Cell
+from augwise.study.wording import findings, metric_name
+
+
+def _embedded(content: bytes | str) -> str:
+    """SVG text or JPEG bytes, as an address that holds them."""
+    kind, raw = ("svg+xml", content.encode()) if isinstance(content, str) else ("jpeg", content)
+    return f"data:image/{kind};base64,{base64.b64encode(raw).decode()}"
+
+
+def render_page(
+    results: Results,
+    summary: Summary,
+    tables: dict[str, Table],
+    published: tuple[Cell, Path] | None,
+    *,
+    pictures: bool,
+    notice: str | None,
+) -> str:
+    """`published` is the trial that the study's model came from, and that model's folder."""
+    environment = Environment(
+        loader=PackageLoader("augwise.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["embedded"] = _embedded
+    cell = published[0] if published else Cell(0, summary.recommended, 0)
+    condition = results.design.conditions[cell.condition]
+    model = load_model(published[1]) if pictures and published else None
+    comparisons = {"recipes": summary, "other-source": summary.other_source, "removals": summary.removals}
+    complete = all(len(each.arms) == len(summary.arms) for each in summary.conditions)
+    return environment.get_template("report.html").render(
+        title=condition.dataset.root.name,
+        task=condition.dataset.task,
+        condition=condition.name,
+        summary=summary,
+        metric=metric_name(summary.metric),
+        findings=findings(summary),
+        notice=notice,
+        tables=tables,
+        forests={name: figures.forest(each) for name, each in comparisons.items() if each and len(each.arms) > 1},
+        standardised=figures.standardised_scores(summary) if summary.conditions and complete else None,
+        curves=figures.learning_curves(results, summary, cell.condition) if published else None,
+        arms=results.design.arms,
+        strips=recipe_strips(results, cell, model) if pictures else {},
+        worst=worst_predictions(results, cell, model) if model else [],
+        attention=attention(results, cell, model) if model and condition.dataset.task == "classification" else [],
+        has_model=published is not None,
+        method=method.method(results, summary),
+        setups=method.setups(results),
+        versions=method.versions(),
+    )

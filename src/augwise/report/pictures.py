@@ -1,0 +1,129 @@
+"""The report's pictures of the user's own images: under each recipe, where the model erred, and where it looked."""
+
+import io
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from augwise import metrics
+from augwise.data import IGNORE, Dataset
+from augwise.data.display import displayable, outlined
+from augwise.data.labels import resize_labels
+from augwise.data.loader import fitted
+from augwise.models import Model
+from augwise.pipeline import Compose
+from augwise.predict.whole import probabilities
+from augwise.recipes import in_frame
+from augwise.report.gradcam import class_activation
+from augwise.study.results import Results
+from augwise.study.trial import Cell
+from augwise.study.wording import metric_name, points
+
+_IN_A_ROW = 6
+_SMALL, _LARGE = 192, 360
+_LABEL, _PREDICTION = (0, 255, 140), (255, 40, 220)
+
+
+@dataclass(frozen=True)
+class Picture:
+    jpeg: bytes
+    name: str
+    caption: str = ""
+
+
+def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str, list[Picture]]:
+    """The same training images under each recipe that ran, in the frame that training used."""
+    condition = results.design.conditions[cell.condition]
+    dataset, indices = condition.dataset, _spread(condition.split(cell.replicate).train)
+    images = [dataset.read_image(index) for index in indices]
+    if dataset.task == "segmentation":
+        targets = {
+            "masks": [resize_labels(dataset.read_target(i), im.shape) for i, im in zip(indices, images, strict=True)]
+        }
+    else:
+        targets = {"labels": [np.array(dataset.samples[index].label) for index in indices]}
+    size, crop = (model.card.size, model.card.crop) if model else (_SMALL, False)
+    value_range = model.card.statistics.value_range if model else None
+    strips = {}
+    for arm in (arm for arm in results.design.arms if results.of(arm.name)):
+        pipeline = Compose(
+            [in_frame(arm.recipe, size=(size, size), crop=crop)], seed=arm.draws, value_range=value_range
+        )
+        batch = fitted(pipeline, dataset).batch(images=images, key=0, **targets)
+        strips[arm.name] = []
+        for place, index in enumerate(indices):
+            picture = _resized(displayable(batch["images"][place], dataset.spec, like=images[place]), _SMALL)
+            if "masks" in targets:
+                picture = outlined(picture, _hard(batch["masks"][place]))
+            strips[arm.name].append(Picture(_jpeg(picture), dataset.samples[index].id))
+    return strips
+
+
+def worst_predictions(results: Results, cell: Cell, model: Model) -> list[Picture]:
+    dataset, metric = results.design.conditions[cell.condition].dataset, results.metric(cell.condition)
+    pictures = []
+    for index, score in _ranked(results, cell)[:_IN_A_ROW]:
+        image = dataset.read_image(index)
+        found, picture = probabilities(model, image), _resized(displayable(image, dataset.spec), _LARGE)
+        if dataset.task == "segmentation":
+            picture = outlined(outlined(picture, dataset.read_target(index), _LABEL), found.argmax(axis=0), _PREDICTION)
+            caption = f"{metric_name(metric)} {points(score)}"
+        elif score == 0:
+            caption = _call(dataset, index, found)
+        else:
+            break
+        pictures.append(Picture(_jpeg(picture), dataset.samples[index].id, caption))
+    return pictures
+
+
+def attention(results: Results, cell: Cell, model: Model) -> list[Picture]:
+    condition = results.design.conditions[cell.condition]
+    dataset, pictures = condition.dataset, []
+    for index in _spread(condition.split(cell.replicate).val):
+        image = dataset.read_image(index)
+        if (heat := class_activation(model, image)) is None:
+            break
+        picture = _resized(displayable(image, dataset.spec), _LARGE)
+        light = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)[..., None]
+        caption = _call(dataset, index, probabilities(model, image))
+        pictures.append(
+            Picture(_jpeg((picture * (0.2 + 0.8 * light)).astype(np.uint8)), dataset.samples[index].id, caption)
+        )
+    return pictures
+
+
+def _ranked(results: Results, cell: Cell) -> list[tuple[int, float]]:
+    """The trial's validation samples with their scores, the worst first."""
+    condition = results.design.conditions[cell.condition]
+    metric = results.metric(cell.condition) if condition.dataset.task == "segmentation" else "accuracy"
+    scores = metrics.per_sample(results.trials[cell].rows["val"], metric).tolist()
+    return sorted(zip(condition.split(cell.replicate).val, scores, strict=True), key=lambda pair: pair[1])
+
+
+def _call(dataset: Dataset, index: int, found: np.ndarray) -> str:
+    names = dataset.classes.names
+    return f"Labelled {names[dataset.samples[index].label or 0]}, predicted {names[found.argmax()]} ({found.max():.0%})"
+
+
+def _spread(indices: tuple[int, ...]) -> list[int]:
+    """Evenly spaced, since files are often sorted by class."""
+    return [indices[place] for place in np.unique(np.linspace(0, len(indices) - 1, _IN_A_ROW).astype(int))]
+
+
+def _hard(mask: np.ndarray) -> np.ndarray:
+    """A recipe that blends gives class probabilities, all zero where a pixel is ignored."""
+    return mask if mask.ndim == 2 else np.where(mask.any(axis=-1), mask.argmax(axis=-1), IGNORE)
+
+
+def _resized(picture: np.ndarray, side: int) -> np.ndarray:
+    scale = side / max(picture.shape[:2])
+    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+    return np.asarray(Image.fromarray(picture).resize((size[0], size[1]), Image.Resampling.BICUBIC))
+
+
+def _jpeg(picture: np.ndarray) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(picture).save(file, "JPEG", quality=85, subsampling=0)  # Full colour detail keeps outlines sharp.
+    return file.getvalue()

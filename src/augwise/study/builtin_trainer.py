@@ -1,0 +1,69 @@
+"""Trials that train augwise's own models."""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from augwise.data import Dataset
+from augwise.pipeline import Compose
+from augwise.study.design import Condition
+from augwise.study.trial import Job, Part, Setup, Trial
+from augwise.train import pace
+from augwise.train.defaults import resolve
+from augwise.train.fit import Fitted, fit
+from augwise.train.run import save_run
+from augwise.train.scoring import count
+
+_TRAINING_SAMPLES_SCORED = 100
+
+
+class BuiltinTrainer:
+    identity = f"augwise {version('augwise')}"
+
+    def prepare(self, condition: Condition, recipe: Compose, threads: int) -> Setup:
+        dataset, split = condition.dataset, condition.split(0)
+        settings = resolve(condition.settings, dataset, split, trial=True)
+        settings = settings.replace(threads=condition.settings.threads or threads)
+        measured = pace.measure(dataset, split, recipe, settings)
+        scored = sum(len(indices) for _, indices in _parts(condition, 0).values())
+        scored += (settings.checks or 0) * len(split.val)
+        return Setup(
+            settings=settings,
+            full_steps=resolve(condition.settings, dataset, split).steps,
+            seconds_per_step=measured.step,
+            seconds_besides=measured.start + scored * measured.sample,
+        )
+
+    def run(self, job: Job) -> Trial:
+        start = time.monotonic()
+        fitted = fit(job.condition.dataset, job.condition.split(job.replicate), job.recipe, job.settings)
+        parts = _parts(job.condition, job.replicate)
+        rows = {part: count(fitted.model, *samples).samples for part, samples in parts.items()}
+        curve = np.array([(point.step, point.loss, point.validation_score) for point in fitted.curve], float)
+        model = _files(fitted) if job.keep_model else {}
+        return Trial(fitted.steps, time.monotonic() - start, rows, curve.reshape(-1, 3), model)
+
+
+def _parts(condition: Condition, replicate: int) -> dict[Part, tuple[Dataset, Sequence[int]]]:
+    dataset, split, other = condition.dataset, condition.split(replicate), condition.other_source
+    stride = -(-len(split.train) // _TRAINING_SAMPLES_SCORED)
+    parts: dict[Part, tuple[Dataset, Sequence[int]]] = {
+        "train": (dataset, split.train[::stride]),
+        "val": (dataset, split.val),
+    }
+    if split.test:
+        parts["test"] = (dataset, split.test)
+    if other is not None:
+        parts["other"] = (other, range(len(other)))
+    return parts
+
+
+def _files(fitted: Fitted) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as scratch:
+        run = Path(scratch) / "run"
+        save_run(run, fitted)
+        return {file.name: file.read_bytes() for file in run.iterdir()}

@@ -1,0 +1,121 @@
+"""A study's folder: the plan, one file for each finished trial, and the results. One command holds it at a time."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from augwise.errors import InputError
+from augwise.files import atomic, write_text
+from augwise.study.plan import FORMAT, Plan
+from augwise.study.trial import Trial
+
+RESULTS = ("report.html", "results.csv", "summary.json", "recipe.yaml", "tables")
+_ROWS = "rows_"
+_MARK = ".study"
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    @property
+    def model(self) -> Path:
+        return self.path / "model"
+
+    @property
+    def trials(self) -> Path:
+        return self.path / "trials"
+
+    def plan(self) -> Plan | None:
+        file = self.path / "plan.json"
+        if not file.exists():
+            return None
+        try:
+            saved = json.loads(file.read_bytes())
+            plan = Plan.model_validate(saved) if saved["format"] <= FORMAT else None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{file} is not a study's plan. Delete it to plan again, or choose another -o.") from None
+        if plan is None:
+            raise InputError(f"{file} has format {saved['format']}, and this augwise reads {FORMAT}. Upgrade augwise.")
+        return plan
+
+    def save_plan(self, plan: Plan) -> None:
+        write_text(self.path / "plan.json", plan.model_dump_json(indent=2))
+
+    def trial(self, key: str) -> Trial | None:
+        """None where it has not been run, or its file is damaged and it must be run again."""
+        try:
+            with (self.trials / f"{key}.npz").open("rb") as file, np.load(file) as saved:
+                rows: Any = {name.removeprefix(_ROWS): saved[name] for name in saved if name.startswith(_ROWS)}
+                return Trial(int(saved["steps"]), float(saved["seconds"]), rows, saved["curve"])
+        except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+            return None
+
+    def save_trial(self, key: str, trial: Trial) -> None:
+        if trial.model and not self._kept(key).exists():
+            with atomic(self._kept(key)) as draft:
+                draft.mkdir()
+                for name, content in trial.model.items():
+                    (draft / name).write_bytes(content)
+                (draft / ".trial").write_text(key)
+        rows: Any = {_ROWS + part: each for part, each in trial.rows.items()}
+        with atomic(self.trials / f"{key}.npz") as draft:
+            np.savez_compressed(draft, steps=trial.steps, seconds=trial.seconds, curve=trial.curve, **rows)
+
+    def has_model(self, key: str) -> bool:
+        return self._kept(key).exists() or self._model_key() == key
+
+    def publish_model(self, key: str) -> None:
+        """Makes that trial's weights the study's `model`, and frees the space that the other arms' took."""
+        if self._model_key() != key:
+            if self.model.exists():
+                self.model.rename(self.trials / f"replaced-by-{key}.run")
+            self._kept(key).rename(self.model)
+        for kept in self.trials.glob("*.run"):
+            shutil.rmtree(kept)
+
+    def _kept(self, key: str) -> Path:
+        return self.trials / f"{key}.run"
+
+    def _model_key(self) -> str | None:
+        mark = self.model / ".trial"
+        return mark.read_text() if mark.exists() else None
+
+
+def check_free(path: Path) -> None:
+    """Refuses a folder where a study would overwrite something that no study wrote."""
+    if path.exists() and not path.is_dir():
+        raise InputError(f"-o {path} is a file. Give a folder for the study.")
+    folder = Folder(path)
+    taken = [] if (folder.trials / _MARK).exists() else [*RESULTS, "plan.json", "trials"]
+    if folder._model_key() is None:
+        taken.append("model")
+    for name in taken:
+        if (path / name).exists():
+            raise InputError(
+                f"{path / name} was not written by a study, and would be lost. Move it, or choose another -o."
+            )
+    folder.plan()
+
+
+@contextmanager
+def held(path: Path) -> Iterator[Folder]:
+    """The folder, for this command alone. The lock ends with the process, however that ends."""
+    check_free(path)
+    folder = Folder(path)
+    folder.trials.mkdir(parents=True, exist_ok=True)
+    (folder.trials / _MARK).touch()
+    try:
+        lock = FileLock(folder.trials / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another command is working in {path}. Wait for it to end, or choose another -o.") from None
+    with lock:
+        yield folder

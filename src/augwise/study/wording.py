@@ -1,0 +1,164 @@
+"""A summary in plain sentences, the same in the terminal and in the report. Scores are given in points out of 100."""
+
+from collections.abc import Iterable
+
+from augwise.study.summary import ArmSummary, Comparison, Confirmation, Fit, Summary
+
+_METRIC_NAMES = {
+    "jaccard": "Jaccard",
+    "dice": "Dice",
+    "jaccard_per_image": "per-image Jaccard",
+    "dice_per_image": "per-image Dice",
+    "mean_iou": "mean IoU",
+    "f1": "F1",
+    "macro_f1": "macro-F1",
+}
+
+
+def metric_name(metric: str) -> str:
+    return " and ".join(_METRIC_NAMES.get(each, each) for each in metric.split(" and "))
+
+
+def points(score: float, *, signed: bool = False) -> str:
+    return f"{100 * score:+.1f}" if signed else f"{100 * score:.1f}"
+
+
+def interval(arm: ArmSummary) -> str:
+    if arm.low is None or arm.high is None:
+        return "none"
+    return f"{points(arm.low, signed=True)} to {points(arm.high, signed=True)}"
+
+
+def reading(arm: ArmSummary, comparison: Comparison) -> str:
+    """What the arm's interval says, in a word or two."""
+    if arm.recipe == comparison.baseline:
+        return "baseline"
+    if arm.low is None or arm.high is None:
+        return "no interval"
+    return "better" if arm.low > 0 else "worse" if arm.high < 0 else "unclear"
+
+
+def listed(names: Iterable[str]) -> str:
+    *rest, last = names
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def verdict_sentence(summary: Summary) -> str:
+    baseline, best = _called(summary.baseline), summary.arm(summary.recommended)
+    if len(summary.arms) == 1:
+        return f"No verdict: every trial failed except those with {baseline}."
+    if summary.winner:
+        return f"The recipe {summary.winner} is better than {baseline}: {_gain(summary.arm(summary.winner), summary)}."
+    if summary.too_few_groups or all(reading(arm, summary) in ("baseline", "no interval") for arm in summary.arms):
+        why = "fewer than 5 independent groups" if summary.too_few_groups else "one seed or one validation group"
+        return f"No verdict: {why} can't tell a gain from luck. The best score came with {_called(best.recipe)}."
+    if summary.candidates:
+        gain = _gain(summary.arms[1], summary)
+        return f"The search found nothing clearly better than {baseline}. Its own recipe gave {gain}."
+    if best.recipe == summary.baseline:
+        return f"No recipe did better than {baseline}."
+    return f"No recipe is clearly better than {baseline}. The best was {best.recipe}: {_gain(best, summary)}."
+
+
+def findings(summary: Summary) -> list[str]:
+    """What a reader should know beside the verdict, the most important first."""
+    lines = []
+    if summary.winner and summary.winner != summary.recommended:
+        lines.append(
+            f"The best mean, and so the recommendation, is {summary.recommended}, though its gain is less sure."
+        )
+    if summary.candidates:
+        lines.append(
+            f"These two were the best of {summary.candidates} recipes tried on the same validation images. "
+            "The seeds are fresh, but those images may still flatter the searched recipe."
+        )
+    if summary.outlook:
+        lines.append(_outlook(summary))
+    if summary.test:
+        lines.append(_confirmation(summary.test, summary))
+    else:
+        lines.append("No test set was held out, so nothing confirms this on untouched data.")
+    if other := summary.other_source:
+        if other.winner:
+            lines.append(
+                f"On the other source, {other.winner} is clearly better: {_gain(other.arm(other.winner), other)}."
+            )
+        else:
+            lines.append(
+                f"On the other source no recipe is clearly better. The best mean is that of {other.recommended}."
+            )
+    if summary.fit:
+        lines += _fit(summary.fit)
+    if summary.approximate and not summary.too_few_groups:
+        lines.append("With so few groups, each seed was scored on another fold, and the intervals are approximate.")
+    if collapsed := [arm.recipe for arm in summary.arms if arm.collapsed]:
+        lines.append(f"Training collapsed at least once with {listed(collapsed)}.")
+    if summary.failures:
+        failed = listed(dict.fromkeys(failure.recipe for failure in summary.failures))
+        lines.append(f"Failed trials are left out: {len(summary.failures)}, of {failed}. The same command tries again.")
+    return lines
+
+
+def _called(recipe: str) -> str:
+    return "no augmentation" if recipe == "none" else recipe
+
+
+def _gain(arm: ArmSummary, comparison: Comparison) -> str:
+    gain = f"{points(arm.delta, signed=True)} points of {metric_name(comparison.metric)}"
+    return gain if arm.low is None else f"{gain} (95% interval {interval(arm)})"
+
+
+def _outlook(summary: Summary) -> str:
+    assert summary.outlook
+    outlook = summary.outlook
+    chance = f"{min(99, round(100 * outlook.chance_best))}%"
+    question = f"{outlook.contender} against {_called(summary.baseline)}"
+    if outlook.seeds:
+        cost = f"{outlook.seeds / summary.seeds:.1f} times this study's time"
+        remedy = (
+            f"About {outlook.seeds} seeds ({cost}) could settle {question}: run again with --seeds {outlook.seeds}."
+        )
+    elif outlook.groups:
+        remedy = (
+            f"More seeds alone would not settle {question}: that also takes about {outlook.groups} validation groups, "
+            f"where there are {summary.groups}."
+        )
+    else:
+        remedy = f"The difference of {question} is too small for any practical budget to settle."
+    return f"The chance that {_called(summary.recommended)} is truly the best of these is about {chance}. {remedy}"
+
+
+def _confirmation(test: Confirmation, summary: Summary) -> str:
+    base, *chosen = test.arms
+    looks = (
+        "This is the first look at them." if test.looks == 1 else f"They have now been looked at {test.looks} times."
+    )
+    opening = f"On {test.samples} test images that played no part in the choice,"
+    if not chosen:
+        return f"{opening} {_called(base.recipe)} scored {points(base.mean)}. {looks}"
+    meanings = {"better": "which confirms a gain", "worse": "which is a loss"}
+    scored = [
+        f"{arm.recipe} scored {points(arm.mean)} against {points(base.mean)}: {_gain(arm, summary)}, "
+        f"{meanings.get(reading(arm, summary), 'which could be chance')}"
+        for arm in chosen
+    ]
+    return f"{opening} {'; '.join(scored)}. {looks}"
+
+
+def _fit(fit: Fit) -> list[str]:
+    scores = (
+        f"The recommended recipe scores {points(fit.train)} on training images, {points(fit.validation)} on new ones"
+    )
+    such_as = f", such as {fit.next_recipe}" if fit.next_recipe else ""
+    advice = {
+        "stronger": f"it overfits, so a stronger recipe is worth a try{such_as}",
+        "keep": "no reason to go a level up or down",
+        "weaker": f"it does not overfit, so try longer training or a weaker recipe{such_as} before a stronger one",
+    }
+    lines = [f"{scores}: {advice[fit.advice]}."]
+    if fit.still_rising:
+        lines.append(
+            f"Scores were still rising at the end for {listed(fit.still_rising)}. "
+            "Short runs favour weak augmentation, so longer ones may rank the recipes differently."
+        )
+    return lines
