@@ -1,0 +1,1 @@
+"""Runs passes on NumPy arrays, with one compiled kernel that interprets a table of steps."""

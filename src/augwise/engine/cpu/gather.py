@@ -1,0 +1,216 @@
+"""Reading source pixels into a tile's strip, as float32 with NaN for nodata.
+
+A pixel's bands lie side by side, so each read takes four of them. The strip has spare rows for those past the last band.
+"""
+
+import numpy as np
+
+from augwise.engine.cpu import layout as L
+from augwise.engine.cpu.coordinates import SUBPIXEL_BITS, SUBPIXELS, point_at_nearest, subpixels
+from augwise.engine.cpu.lanes import (
+    LANES,
+    Floats,
+    Ints,
+    absolute,
+    any_of,
+    floor,
+    from_bits,
+    inline,
+    kernel,
+    maximum,
+    minimum,
+    spread,
+    to_floats,
+    to_ints,
+    where,
+)
+from augwise.engine.cpu.layout import Source, Tile, for_each_dtype
+from augwise.engine.cpu.maths import clip, lerp, sin_pi
+from augwise.engine.cpu.memory import fetch1, fetch2, fetch4, load, read, read_triples, rest, store
+
+Four = tuple[Floats, Floats, Floats, Floats]
+
+
+@inline
+def _byte(word: Ints, shift: int) -> Floats:
+    return to_floats((word >> shift) & 0xFF)
+
+
+@inline
+def _half(word: Ints, sign: int) -> Floats:
+    return to_floats(((word & 0xFFFF) ^ sign) - sign)
+
+
+@inline
+def _blank(v: Floats, nodata: float) -> Floats:
+    return where(v == nodata, np.nan, v)
+
+
+@inline
+def _four_bands(
+    source: Source, image: np.ndarray, table: np.ndarray, band: int, shift: int, work: np.ndarray, i: int
+) -> Four:
+    """Bands `band` to `band` + 3 of the pixels at OFFSETS + `shift`."""
+    if source.dtype == L.UINT8:
+        word = fetch1(image, shift + band, work, L.OFFSETS, i)[0]
+        a, b, c, d = _byte(word, 0), _byte(word, 8), _byte(word, 16), _byte(word, 24)
+    elif source.dtype == L.FLOAT32:
+        words = fetch4(image, shift + 4 * band, work, L.OFFSETS, i)
+        a, b, c, d = from_bits(words[0]), from_bits(words[1]), from_bits(words[2]), from_bits(words[3])
+    else:
+        low, high = fetch2(image, shift + 2 * band, work, L.OFFSETS, i)
+        sign = 0x8000 if source.dtype == L.INT16 else 0
+        a, b, c, d = _half(low, sign), _half(low >> 16, sign), _half(high, sign), _half(high >> 16, sign)
+    if source.nodata_at:
+        nodata = rest(table, source.nodata_at + band)
+        return _blank(a, nodata[0]), _blank(b, nodata[1]), _blank(c, nodata[2]), _blank(d, nodata[3])
+    return a, b, c, d
+
+
+@for_each_dtype
+@kernel
+def read_rows(values: np.ndarray, source: Source, tile: Tile, strip: np.ndarray) -> None:
+    """For one or three bands that don't move."""
+    for row in range(tile.rows):
+        start = (tile.top + row) * (source.row_bytes // values.itemsize) + tile.left * source.bands
+        at = row * tile.pitch
+        for i in range(0, tile.pitch, LANES):
+            if source.bands == 1:
+                store(strip, 0, at + i, read(values, start + i))
+            else:
+                red, green, blue = read_triples(values, start + 3 * i)
+                store(strip, 0, at + i, red)
+                store(strip, 1, at + i, green)
+                store(strip, 2, at + i, blue)
+
+
+@kernel
+def read_nearest(
+    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
+    point_at_nearest(source, source.pixel_bytes, source.row_bytes, work, size)
+    for i in range(0, size, LANES):
+        for band in range(0, source.bands, 4):
+            values = _four_bands(source, image, table, band, 0, work, i)
+            for k in range(4):
+                store(strip, band + k, i, values[k])
+
+
+@inline
+def _between(x: Floats, size: int) -> tuple[Ints, Floats]:
+    """The first of the two pixels around x, and the second one's weight."""
+    fine = subpixels(x) - SUBPIXELS // 2
+    first = minimum(fine >> SUBPIXEL_BITS, size - 2 if size > 1 else 0)
+    return first, to_floats(fine - (first << SUBPIXEL_BITS)) * (1.0 / SUBPIXELS)
+
+
+@kernel
+def read_bilinear(
+    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
+    """Nodata spreads to its neighbours here, so a tile that has some is read again by `read_taps`."""
+    for i in range(0, size, LANES):
+        x, across = _between(load(work, L.XS, i), source.width)
+        y, down = _between(load(work, L.YS, i), source.height)
+        store(work, L.OFFSETS, i, y * source.row_bytes + x * source.pixel_bytes)
+        store(work, L.ACROSS, i, across)
+        store(work, L.DOWN, i, down)
+    right = source.pixel_bytes if source.width > 1 else 0
+    below = source.row_bytes if source.height > 1 else 0
+    if source.dtype == L.UINT8 and source.bands <= 4 and not source.nodata_at:
+        _blend_bytes(image, source.bands, below, work, strip, size)
+        return
+    for i in range(0, size, LANES):
+        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
+        for band in range(0, source.bands, 4):
+            a, b = (
+                _four_bands(source, image, table, band, 0, work, i),
+                _four_bands(source, image, table, band, right, work, i),
+            )
+            upper = _lerp_four(a, b, across)
+            c = _four_bands(source, image, table, band, below, work, i)
+            d = _four_bands(source, image, table, band, below + right, work, i)
+            values = _lerp_four(upper, _lerp_four(c, d, across), down)
+            for k in range(4):
+                store(strip, band + k, i, values[k])
+
+
+@inline
+def _lerp_four(a: Four, b: Four, t: Floats) -> Four:
+    return lerp(a[0], b[0], t), lerp(a[1], b[1], t), lerp(a[2], b[2], t), lerp(a[3], b[3], t)
+
+
+@inline
+def _blend_bytes(image: np.ndarray, bands: int, below: int, work: np.ndarray, strip: np.ndarray, size: int) -> None:
+    """Eight bytes hold a pixel and its right neighbour, which halves the reads."""
+    for i in range(0, size, LANES):
+        a, b = fetch2(image, 0, work, L.OFFSETS, i)
+        c, d = fetch2(image, below, work, L.OFFSETS, i)
+        if bands < 4:
+            b, d = (a >> 8 * bands) | (b << 32 - 8 * bands), (c >> 8 * bands) | (d << 32 - 8 * bands)
+        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
+        for band in range(4):
+            if band < bands:
+                upper = lerp(_byte(a, 8 * band), _byte(b, 8 * band), across)
+                lower = lerp(_byte(c, 8 * band), _byte(d, 8 * band), across)
+                store(strip, band, i, lerp(upper, lower, down))
+
+
+@kernel
+def has_nan(strip: np.ndarray, bands: int, size: int) -> bool:
+    found = spread(0.0) > 0.0
+    for band in range(bands):
+        for i in range(0, size, LANES):
+            v = load(strip, band, i)
+            found |= v != v
+    return any_of(found)
+
+
+@kernel
+def tap(x: Floats, size: int, weights: int, footprint: float, taps: int, number: int) -> tuple[Ints, Floats]:
+    """The pixel and weight of one of the `taps` around x, along one axis. Weights add up to 1, or nearly."""
+    x = to_floats(subpixels(x)) * (1.0 / SUBPIXELS)
+    pixel = floor(x - (0.5 * footprint if weights == L.BOX else 0.5 * taps - 0.5)) + number
+    distance = absolute(pixel + 0.5 - x)
+    if weights == L.BOX:  # the share of the footprint that the pixel covers; for a footprint of 1 that is linear
+        weight = clip(0.5 * footprint + 0.5 - distance, 0.0, 1.0) * (1.0 / footprint)
+    elif weights == L.CUBIC:  # Keys's, with OpenCV's a = -0.75
+        near = (distance * 1.25 - 2.25) * distance * distance + 1.0
+        weight = where(distance < 1.0, near, ((distance * -0.75 + 3.75) * distance - 6.0) * distance + 3.0)
+    else:
+        distance = maximum(distance, 1e-6)
+        weight = sin_pi(distance) * sin_pi(distance * 0.25) * (4.0 / np.pi**2) / (distance * distance)
+    return to_ints(clip(pixel, 0.0, size - 1.0)), weight
+
+
+@kernel
+def read_taps(
+    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
+    """Any filter, with nodata: a value is nodata if its nearest source is, and otherwise blends the valid ones."""
+    read_nearest(source, image, table, work, strip, size)
+    zero = spread(0.0)
+    for i in range(0, size, LANES):
+        x, y = load(work, L.XS, i), load(work, L.YS, i)
+        for band in range(0, source.bands, 4):
+            # Summing differences from the nearest value keeps a flat image exactly flat, and carries its NaN through.
+            centre = load(strip, band, i), load(strip, band + 1, i), load(strip, band + 2, i), load(strip, band + 3, i)
+            a = b = c = d = (zero, zero)
+            for down in range(source.taps_y):
+                row, row_weight = tap(y, source.height, source.weights, table[1], source.taps_y, down)
+                for across in range(source.taps_x):
+                    column, weight = tap(x, source.width, source.weights, table[0], source.taps_x, across)
+                    store(work, L.OFFSETS, i, row * source.row_bytes + column * source.pixel_bytes)
+                    values = _four_bands(source, image, table, band, 0, work, i)
+                    weight *= row_weight
+                    a, b = _add(a, values[0] - centre[0], weight), _add(b, values[1] - centre[1], weight)
+                    c, d = _add(c, values[2] - centre[2], weight), _add(d, values[3] - centre[3], weight)
+            means = a[0] / a[1], b[0] / b[1], c[0] / c[1], d[0] / d[1]
+            for k in range(4):
+                store(strip, band + k, i, where(means[k] == means[k], centre[k] + means[k], centre[k]))
+
+
+@inline
+def _add(sums: tuple[Floats, Floats], value: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    valid = absolute(value) < np.inf
+    return where(valid, sums[0] + value * weight, sums[0]), where(valid, sums[1] + weight, sums[1])

@@ -1,0 +1,95 @@
+"""The records and codes that Python and the kernel agree on."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from augwise.engine.cpu.lanes import inline
+from augwise.engine.cpu.memory import rest_as
+
+UINT8, UINT16, INT16, FLOAT32 = range(4)
+DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
+
+# How pixels are read. TAPS can do any job; the others do common ones faster.
+NO_IMAGE, ROWS, NEAREST, BILINEAR, SEPARABLE, TAPS = range(6)
+BOX, CUBIC, LANCZOS = range(3)
+
+# A move in the table: kind, border mode, the input frame's height and width, and nine numbers of its own.
+MOVE_SIZE = 13
+AFFINE, PERSPECTIVE, FIELD = range(3)
+REPLICATE, CONSTANT, REFLECT, REFLECT_101, WRAP = range(5)
+
+# A pixel step in the table: kind, length, where its units are, and then its own numbers.
+STEP_HEAD = 3
+GAIN, MEAN, GAMMA, CURVE, MATRIX, HSV, PICK, NOISE, HOLES, OVERLAY, FILL, RESCALE, ENCODE = range(13)
+NORMAL, FACTOR, IMPULSE = range(3)
+
+# Units in the table: the band count, the three rgb bands, and then low, span, floor and ceiling for each band.
+UNITS_HEAD = 4
+
+# Rows of the work array, each with a value for every pixel of a tile. A coverage row for each move follows, and then
+# the separable sampler's offsets and weights.
+XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, COVERAGE = range(7)
+
+
+class Source(NamedTuple):
+    """The window of an HWC array that a pass reads, and how it reads it."""
+
+    dtype: int
+    bands: int
+    height: int
+    width: int
+    pixel_bytes: int
+    row_bytes: int
+    sampler: int
+    weights: int
+    taps_x: int
+    taps_y: int
+    nodata_at: int  # where the table has each band's nodata, or 0; the footprint is its first two numbers
+
+
+class Target(NamedTuple):
+    """The frame that a pass writes, and the parts of the table that make it."""
+
+    dtype: int
+    bands: int
+    height: int
+    width: int
+    planar: int
+    tile_height: int
+    tile_width: int
+    kept_rows: int  # strip rows that each tile keeps while a mean is taken; 0 if tiles share one strip
+    moves_at: int
+    moves: int
+    steps_at: int
+    mask_bytes: int  # per pixel; 0 without a mask
+    mask_row_bytes: int
+
+
+class Tile(NamedTuple):
+    """A rectangle of the output. Its values lie row after row, `pitch` apart, in one float32 strip row per band."""
+
+    top: int
+    left: int
+    rows: int
+    columns: int
+    pitch: int  # a whole number of lanes
+    size: int
+
+
+def for_each_dtype(function: Callable[..., Any]) -> Callable[..., None]:
+    """Turns f(array, ...) into f(dtype code, bytes, ...), so that one compiled kernel serves every dtype."""
+
+    @inline
+    def dispatch(dtype: int, raw: np.ndarray, *arguments: Any) -> None:
+        if dtype == UINT8:
+            function(rest_as(raw, 0, np.uint8), *arguments)
+        elif dtype == UINT16:
+            function(rest_as(raw, 0, np.uint16), *arguments)
+        elif dtype == INT16:
+            function(rest_as(raw, 0, np.int16), *arguments)
+        else:
+            function(rest_as(raw, 0, np.float32), *arguments)
+
+    return dispatch

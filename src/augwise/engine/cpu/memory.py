@@ -1,0 +1,280 @@
+"""Moving lanes to and from arrays.
+
+`load` and `store` are for the kernel's own padded rows, and check bounds only under NUMBA_BOUNDSCHECK. The others touch
+users' buffers and always check, so that no coordinate, however wrong, reads or writes outside one.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, config, types
+from numba.np.arrayobj import populate_array
+
+from augwise.engine.cpu.lanes import FLOATS, I32, INTS, LANES, Lanes, broadcast, call_llvm, primitive, shuffle
+
+BYTE, INDEX = ir.IntType(8), ir.IntType(64)
+
+
+class _Call:
+    """The arguments of the primitive being compiled, and the IR that several primitives share."""
+
+    def __init__(self, context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        self.context, self.builder, self.types, self.values = context, builder, signature.args, values
+        self.result = signature.return_type
+
+    def array(self, position: int) -> Any:
+        return self.context.make_array(self.types[position])(self.context, self.builder, self.values[position])
+
+    def index(self, position: int) -> ir.Value:
+        return self.context.cast(self.builder, self.values[position], self.types[position], types.int64)
+
+    def cell(self, position: int, count: int = LANES) -> ir.Value:
+        """The address named by three arguments: a 2-D array, a row and a column."""
+        builder, rows, row, column = self.builder, self.array(position), *map(self.index, (position + 1, position + 2))
+        height, width = cgutils.unpack_tuple(builder, rows.shape)
+        if config.BOUNDSCHECK:
+            for at, size in (row, height), (column, width), (builder.add(column, INDEX(count - 1)), width):
+                cgutils.do_boundscheck(self.context, builder, at, size)
+        return builder.gep(rows.data, [builder.add(builder.mul(row, width), column)])
+
+    def read(self, address: ir.Value, kind: ir.Type) -> ir.Value:
+        return self.builder.load(self.builder.bitcast(address, kind.as_pointer()), align=1, typ=kind)
+
+    def write(self, address: ir.Value, value: ir.Value) -> None:
+        self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
+
+    def copy(self, target: ir.Value, source: ir.Value, count: ir.Value) -> None:
+        builder = self.builder
+        target, source = (builder.bitcast(address, BYTE.as_pointer()) for address in (target, source))
+        cgutils.raw_memcpy(builder, target, source, count, 1)
+
+    def room(self, array: Any, start: ir.Value, wanted: ir.Value) -> ir.Value:
+        """How many of `wanted` bytes from byte `start` lie inside the array."""
+        builder = self.builder
+        size = builder.mul(array.nitems, array.itemsize)
+        left = builder.select(builder.icmp_unsigned("<", start, size), builder.sub(size, start), INDEX(0))
+        return builder.select(builder.icmp_unsigned("<", left, wanted), left, wanted)
+
+    def byte(self, array: Any, offset: ir.Value) -> ir.Value:
+        return self.builder.gep(self.builder.bitcast(array.data, BYTE.as_pointer()), [offset])
+
+    def either(self, usual: ir.Value, fast: Any, slow: Any) -> ir.Value:
+        """The value of `fast()` if `usual` holds, else of `slow()`."""
+        builder, outcomes = self.builder, []
+        with builder.if_else(usual, likely=True) as branches:
+            for branch, make in zip(branches, (fast, slow), strict=True):
+                with branch:
+                    outcomes.append((make(), builder.block))
+        merged = builder.phi(outcomes[0][0].type)
+        for value, block in outcomes:
+            merged.add_incoming(value, block)
+        return merged
+
+    def spare(self, kind: ir.Type) -> ir.Value:
+        slot = cgutils.alloca_once(self.builder, kind)
+        self.builder.store(ir.Constant(kind, None), slot)
+        return slot
+
+    def read_run(self, kind: ir.VectorType) -> ir.Value:
+        """A vector from argument 0 at the index in argument 1, with zeros beyond the array's end."""
+        builder, array = self.builder, self.array(0)
+        start, size = builder.mul(self.index(1), self.itemsize), INDEX(self.itemsize.constant * kind.count)
+
+        def slow() -> ir.Value:
+            slot = self.spare(kind)
+            self.copy(slot, self.byte(array, start), self.room(array, start, size))
+            return builder.load(slot)
+
+        return self.either(self.fits(array, kind.count), lambda: self.read(self.byte(array, start), kind), slow)
+
+    def write_run(self, value: ir.Value, count: ir.Value) -> None:
+        """Writes the first `count` of a vector to argument 0 at the index in argument 1, or as many as fit."""
+        builder, array, length = self.builder, self.array(0), INDEX(value.type.count)
+        start = builder.mul(self.index(1), self.itemsize)
+        whole = builder.icmp_signed(">=", count, length)
+        with builder.if_else(builder.and_(whole, self.fits(array, value.type.count)), likely=True) as (fast, slow):
+            with fast:
+                self.write(self.byte(array, start), value)
+            with slow:
+                slot = cgutils.alloca_once_value(builder, value)
+                wanted = builder.mul(builder.select(whole, length, count), self.itemsize)
+                self.copy(self.byte(array, start), slot, self.room(array, start, wanted))
+
+    @property
+    def itemsize(self) -> ir.Constant:
+        return INDEX(self.types[0].dtype.bitwidth // 8)
+
+    def fits(self, array: Any, count: int) -> ir.Value:
+        return self.builder.icmp_unsigned("<", self.index(1), self.starts(array.nitems, INDEX(count)))
+
+    def starts(self, size: ir.Value, count: ir.Value) -> ir.Value:
+        """How many places a run of `count` can start at. An unsigned test against it also catches negative ones."""
+        spare = self.builder.sub(size, self.builder.sub(count, INDEX(1)))
+        return call_llvm(self.builder, "llvm.smax.i64", INDEX, spare, INDEX(0))
+
+    def join(self, vectors: list[ir.Value]) -> ir.Value:
+        while len(vectors) > 1:
+            order = range(2 * vectors[0].type.count)
+            vectors = [shuffle(self.builder, a, b, order) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
+        return vectors[0]
+
+    def split(self, whole: ir.Value, parts: int) -> list[ir.Value]:
+        """Undoes an interleaving of `parts` vectors."""
+        return [shuffle(self.builder, whole, whole, range(i, parts * LANES, parts)) for i in range(parts)]
+
+    def interleave(self, vectors: list[ir.Value], parts: int) -> ir.Value:
+        whole = self.join(vectors)
+        return shuffle(self.builder, whole, whole, [i % parts * LANES + i // parts for i in range(parts * LANES)])
+
+    def widen(self, value: ir.Value) -> ir.Value:
+        dtype = self.types[0].dtype
+        if dtype == types.float32:
+            return value
+        extend = self.builder.sext if dtype.signed else self.builder.zext
+        return self.builder.sitofp(extend(value, INTS.llvm), FLOATS.llvm)
+
+    def narrow(self, value: ir.Value) -> ir.Value:
+        if self.types[0].dtype == types.float32:
+            return value
+        rounded = call_llvm(self.builder, f"llvm.rint.v{LANES}f32", value.type, value)
+        return self.builder.trunc(self.builder.fptosi(rounded, INTS.llvm), self.vector(LANES))
+
+    def vector(self, count: int) -> ir.VectorType:
+        return ir.VectorType(self.context.get_data_type(self.types[0].dtype), count)
+
+
+def _define(result: Any, emit: Any) -> Any:
+    return primitive(result, lambda *lowering: emit(_Call(*lowering)) or lowering[0].get_dummy_value())
+
+
+def _loader(kind: Lanes) -> Any:
+    return _define(lambda rows, row, i: kind, lambda call: call.read(call.cell(0), kind.llvm))
+
+
+load, load_ints = _loader(FLOATS), _loader(INTS)
+store = _define(lambda rows, row, i, lanes: types.none, lambda call: call.write(call.cell(0), call.values[3]))
+int_at = _define(
+    lambda rows, row, i: types.int64, lambda call: call.builder.sext(call.read(call.cell(0, 1), I32), INDEX)
+)
+
+# read(array, i) gives array[i:i + 16] as floats. write(array, i, floats, count) sets up to `count` items from i on,
+# rounding for an integer array, whose range the values must lie in.
+read = _define(lambda array, i: FLOATS, lambda call: call.widen(call.read_run(call.vector(LANES))))
+write = _define(
+    lambda array, i, lanes, count: types.none, lambda call: call.write_run(call.narrow(call.values[2]), call.index(3))
+)
+
+
+def _emit_read_triples(call: _Call) -> ir.Value:
+    planes = call.split(call.read_run(call.vector(3 * LANES)), 3)
+    return call.context.make_tuple(call.builder, call.result, [call.widen(plane) for plane in planes])
+
+
+def _emit_write_triples(call: _Call) -> None:
+    planes = [call.narrow(plane) for plane in call.values[2:5]]
+    call.write_run(call.interleave([*planes, planes[2]], 3), call.index(5))
+
+
+# The same for three interleaved bands, which are most images.
+read_triples = _define(lambda array, i: types.UniTuple(FLOATS, 3), _emit_read_triples)
+write_triples = _define(lambda array, i, a, b, c, count: types.none, _emit_write_triples)
+
+
+def _emit_scatter(call: _Call) -> None:
+    builder, array, stride = call.builder, call.array(0), call.index(2)
+    pixels = call.interleave([call.narrow(plane) for plane in call.values[3:]], 4)
+    room = call.starts(array.nitems, builder.add(builder.mul(stride, INDEX(LANES - 1)), INDEX(4)))
+    with builder.if_then(builder.icmp_unsigned("<", call.index(1), room), likely=True):
+        for lane in range(LANES):
+            address = builder.gep(array.data, [builder.add(call.index(1), builder.mul(stride, INDEX(lane)))])
+            call.write(address, shuffle(builder, pixels, pixels, range(4 * lane, 4 * lane + 4)))
+
+
+# scatter(array, i, stride, a, b, c, d) writes four neighbouring items for each lane, in order, if all of them fit.
+scatter = _define(lambda array, i, stride, a, b, c, d: types.none, _emit_scatter)
+
+
+def _fetcher(words: int) -> Any:
+    """fetch(array, shift, rows, row, i) reads `words` 32-bit words at each byte offset in rows[row, i:i + 16] + shift.
+
+    Plain loads and shuffles: gather instructions are slower on AMD, and on Intel since its Downfall microcode.
+    """
+    whole, run = ir.VectorType(I32, words * LANES), ir.VectorType(I32, words)
+
+    def emit(call: _Call) -> ir.Value:
+        builder, array, shift, cell = call.builder, call.array(0), call.index(1), call.cell(2)
+        size = builder.mul(array.nitems, call.itemsize)
+        starts = call.starts(size, builder.add(shift, INDEX(4 * words)))
+        starts = call_llvm(builder, "llvm.smin.i64", INDEX, starts, INDEX(2**31 - 1))
+        limit = broadcast(call.context, builder, starts, types.int64, INTS)
+        outside = builder.bitcast(builder.icmp_unsigned(">=", call.read(cell, INTS.llvm), limit), ir.IntType(LANES))
+
+        def offset(lane: ir.Value) -> ir.Value:
+            return builder.zext(call.read(builder.gep(cell, [lane]), I32), INDEX)
+
+        def fast() -> ir.Value:
+            base = call.byte(array, shift)
+            addresses = [builder.gep(base, [offset(INDEX(lane))]) for lane in range(LANES)]
+            if words == 4:
+                return call.join([call.read(address, run) for address in addresses])
+            gathered = ir.Constant(ir.VectorType(ir.IntType(32 * words), LANES), ir.Undefined)
+            for lane, address in enumerate(addresses):
+                gathered = builder.insert_element(gathered, call.read(address, gathered.type.element), I32(lane))
+            return builder.bitcast(gathered, whole)
+
+        def slow() -> ir.Value:
+            slot = call.spare(whole)
+            with cgutils.for_range(builder, INDEX(LANES)) as loop:
+                start = builder.add(offset(loop.index), shift)
+                target = builder.gep(builder.bitcast(slot, I32.as_pointer()), [builder.mul(loop.index, INDEX(words))])
+                call.copy(target, call.byte(array, start), call.room(array, start, INDEX(4 * words)))
+            return builder.load(slot)
+
+        inside = builder.icmp_unsigned("==", outside, outside.type(0))
+        inside = builder.and_(inside, builder.icmp_signed(">=", shift, INDEX(0)))
+        return call.context.make_tuple(builder, call.result, call.split(call.either(inside, fast, slow), words))
+
+    return _define(lambda array, shift, rows, row, i: types.UniTuple(INTS, words), emit)
+
+
+fetch1, fetch2, fetch4 = _fetcher(1), _fetcher(2), _fetcher(4)
+
+
+def _emit_copy_bytes(call: _Call) -> None:
+    builder, count = call.builder, call.index(4)
+    ends = [(call.array(position), call.index(position + 1)) for position in (0, 2)]
+    fits = [builder.icmp_unsigned("<", at, call.starts(builder.mul(a.nitems, a.itemsize), count)) for a, at in ends]
+    with builder.if_then(builder.and_(*fits), likely=True):
+        cgutils.raw_memcpy(builder, *(call.byte(*end) for end in ends), count, 1)
+
+
+# copy_bytes(target, byte, source, byte, count) copies nothing unless all of it fits.
+copy_bytes = _define(lambda target, to, source, start, count: types.none, _emit_copy_bytes)
+
+
+def _emit_part(call: _Call) -> ir.Value:
+    builder, context, array = call.builder, call.context, call.array(0)
+    element = context.get_data_type(call.result.dtype)
+    itemsize = INDEX(context.get_abi_sizeof(element))
+    start = builder.mul(call.index(1), call.itemsize)
+    length = builder.udiv(call.room(array, start, INDEX(2**62)), itemsize)
+    result = context.make_array(call.result)(context, builder)
+    data = builder.bitcast(call.byte(array, start), element.as_pointer())
+    populate_array(result, data=data, shape=[length], strides=[itemsize], itemsize=itemsize, meminfo=None)
+    return result._getvalue()
+
+
+# rest(array, i) is array[i:], and rest_as(array, i, dtype) that memory as another dtype. Slices compile far slower.
+rest = _define(lambda array, i: array.copy(ndim=1), _emit_part)
+rest_as = _define(lambda array, i, dtype: array.copy(ndim=1, dtype=dtype.dtype), _emit_part)
+
+
+def _emit_rows_from(call: _Call) -> ir.Value:
+    builder, rows, first = call.builder, call.array(0), call.index(1)
+    height, width = cgutils.unpack_tuple(builder, rows.shape)
+    rows.data = builder.gep(rows.data, [builder.mul(first, width)])
+    rows.shape = cgutils.pack_array(builder, [builder.sub(height, first), width])
+    return rows._getvalue()
+
+
+rows_from = _define(lambda rows, first: rows, _emit_rows_from)  # rows[first:]

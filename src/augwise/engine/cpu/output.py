@@ -1,0 +1,99 @@
+"""Writing a finished strip, and a mask's pixels, into the arrays that the caller gets."""
+
+import numpy as np
+
+from augwise.engine.cpu import layout as L
+from augwise.engine.cpu.lanes import LANES, inline, kernel, to_floats, where
+from augwise.engine.cpu.layout import Target, Tile, for_each_dtype
+from augwise.engine.cpu.memory import (
+    copy_bytes,
+    fetch1,
+    int_at,
+    load,
+    load_ints,
+    rest,
+    rest_as,
+    scatter,
+    write,
+    write_triples,
+)
+
+
+@for_each_dtype
+@kernel
+def write_strip(out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray, raw_line: np.ndarray) -> None:
+    bands = target.bands
+    for row in range(tile.rows):
+        at, pixel = row * tile.pitch, (tile.top + row) * target.width + tile.left
+        if target.planar or bands == 1:
+            for band in range(bands):
+                start = band * target.height * target.width + pixel
+                for i in range(0, tile.columns, LANES):
+                    write(out, start + i, load(strip, band, at + i), tile.columns - i)
+        elif bands == 3:
+            for i in range(0, tile.columns, LANES):
+                red, green, blue = load(strip, 0, at + i), load(strip, 1, at + i), load(strip, 2, at + i)
+                write_triples(out, 3 * (pixel + i), red, green, blue, 3 * (tile.columns - i))
+        else:
+            # Four bands at a time spill into the next pixel, so go last bands first, and through the padded line.
+            line = rest_as(raw_line, 0, out.dtype)
+            for i in range(0, tile.columns, LANES):
+                for band in range((bands - 1) & -4, -1, -4):
+                    a, b = load(strip, band, at + i), load(strip, band + 1, at + i)
+                    c, d = load(strip, band + 2, at + i), load(strip, band + 3, at + i)
+                    scatter(line, i * bands + band, bands, a, b, c, d)
+            copy_bytes(out, pixel * bands * out.itemsize, line, 0, tile.columns * bands * out.itemsize)
+
+
+@kernel
+def copy_pixels(
+    pixels: np.ndarray, fills: np.ndarray, out: np.ndarray, target: Target, tile: Tile, work: np.ndarray, bordered: bool
+) -> None:
+    """Copies the bytes of the pixel at each of OFFSETS, or of its fill if OUTSIDE. Exact for any dtype."""
+    size = target.mask_bytes
+    if size == 1:
+        _copy_bytes_by_lanes(pixels, fills, out, target, tile, work, bordered)
+        return
+    for row in range(tile.rows):
+        line = rest(out, ((tile.top + row) * target.width + tile.left) * size)
+        # With a constant size each copy is one move instruction.
+        if size == 3:
+            _copy_row(pixels, fills, line, 3, work, row * tile.pitch, tile.columns, bordered)
+        elif size == 4:
+            _copy_row(pixels, fills, line, 4, work, row * tile.pitch, tile.columns, bordered)
+        elif size == 8:
+            _copy_row(pixels, fills, line, 8, work, row * tile.pitch, tile.columns, bordered)
+        else:
+            _copy_row(pixels, fills, line, size, work, row * tile.pitch, tile.columns, bordered)
+
+
+@inline
+def _copy_row(
+    pixels: np.ndarray,
+    fills: np.ndarray,
+    line: np.ndarray,
+    size: int,
+    work: np.ndarray,
+    at: int,
+    count: int,
+    bordered: bool,
+) -> None:
+    for i in range(count):
+        move = int_at(work, L.OUTSIDE, at + i) if bordered else 0
+        if move:
+            copy_bytes(line, i * size, fills, (move - 1) * size, size)
+        else:
+            copy_bytes(line, i * size, pixels, int_at(work, L.OFFSETS, at + i), size)
+
+
+@inline
+def _copy_bytes_by_lanes(
+    pixels: np.ndarray, fills: np.ndarray, out: np.ndarray, target: Target, tile: Tile, work: np.ndarray, bordered: bool
+) -> None:
+    for row in range(tile.rows):
+        at, pixel = row * tile.pitch, (tile.top + row) * target.width + tile.left
+        for i in range(0, tile.columns, LANES):
+            labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
+            for move in range(target.moves if bordered else 0):
+                labels = where(load_ints(work, L.OUTSIDE, at + i) == move + 1, fills[move], labels)
+            write(out, pixel + i, to_floats(labels), tile.columns - i)

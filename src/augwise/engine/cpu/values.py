@@ -1,0 +1,206 @@
+"""The pixel steps that depend on values alone. Each rewrites a strip in place; `step` is its numbers in the table."""
+
+import numpy as np
+
+from augwise.engine.cpu import layout as L
+from augwise.engine.cpu.lanes import (
+    LANES,
+    Floats,
+    absolute,
+    count_up,
+    floor,
+    from_bits,
+    inline,
+    kernel,
+    maximum,
+    minimum,
+    nearest,
+    spread,
+    to_ints,
+    total,
+    where,
+)
+from augwise.engine.cpu.layout import Tile
+from augwise.engine.cpu.maths import clip, exp2, log2
+from augwise.engine.cpu.memory import fetch2, load, read, rest, rest_as, store, write
+
+Range = tuple[float, float, float, float]  # low, span, floor, ceiling
+
+
+@inline
+def range_of(units: np.ndarray, band: int) -> Range:
+    numbers = rest(units, L.UNITS_HEAD + 4 * band)
+    return numbers[0], numbers[1], numbers[2], numbers[3]
+
+
+@inline
+def _to_unit(v: Floats, band: Range) -> Floats:
+    return (v - band[0]) * (1.0 / band[1])
+
+
+@inline
+def _from_unit(u: Floats, band: Range) -> Floats:
+    return clip(u * band[1] + band[0], band[2], band[3])
+
+
+@kernel
+def gain(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
+    """step: about zero, each band's gain, each band's shift."""
+    bands = int(units[0])
+    for band in range(bands):
+        low, span, least, most = range_of(units, band)
+        factor = step[1 + band]
+        offset = step[1 + bands + band] * span + (0.0 if step[0] else low * (1.0 - factor))
+        for i in range(0, size, LANES):
+            store(strip, band, i, clip(load(strip, band, i) * factor + offset, least, most))
+
+
+@kernel
+def add_to_mean(step: np.ndarray, units: np.ndarray, strip: np.ndarray, tile: Tile) -> None:
+    """step: pull, three rgb weights (0 if unpooled), and room for each band's sum of unit values and their count."""
+    for band in range(int(units[0])):
+        limits = range_of(units, band)
+        sums = counts = spread(0.0)
+        for at in range(0, tile.size, tile.pitch):
+            for i in range(0, tile.pitch, LANES):
+                u = _to_unit(load(strip, band, at + i), limits)
+                valid = (absolute(u) < np.inf) & (count_up() < tile.columns - i)
+                sums, counts = where(valid, sums + u, sums), where(valid, counts + 1.0, counts)
+        step[4 + 2 * band] += total(sums)
+        step[5 + 2 * band] += total(counts)
+
+
+@kernel
+def settle_mean(step: np.ndarray, units: np.ndarray) -> None:
+    """Adds the pull towards each mean to the shifts of the gain step that follows in the table."""
+    bands = int(units[0])
+    shifts = rest(step, 4 + 2 * bands + L.STEP_HEAD + 1 + bands)
+    pooled = weight = 0.0
+    for k in range(3):
+        at = 4 + 2 * int(units[1 + k])
+        if step[1 + k] and step[at + 1]:
+            pooled, weight = pooled + step[1 + k] * step[at] / step[at + 1], weight + step[1 + k]
+    for band in range(bands):
+        if weight and (band == units[1] or band == units[2] or band == units[3]):
+            shifts[band] += step[0] * pooled / weight
+        elif step[5 + 2 * band]:
+            shifts[band] += step[0] * step[4 + 2 * band] / step[5 + 2 * band]
+
+
+@kernel
+def gamma(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
+    power = step[0]
+    for band in range(int(units[0])):
+        limits = range_of(units, band)
+        for i in range(0, size, LANES):
+            u = _to_unit(load(strip, band, i), limits)
+            raised = exp2(log2(absolute(u)) * power)
+            store(strip, band, i, _from_unit(where(u > 0.0, raised, where(u < 0.0, 0.0 - raised, u)), limits))
+
+
+@kernel
+def curve(
+    step: np.ndarray, units: np.ndarray, data: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
+    """step: where the (level, slope) pairs are in `data`, how many there are, and how far apart the bands' lie."""
+    last = step[1] - 1.0
+    for band in range(int(units[0])):
+        limits, pairs = range_of(units, band), rest(data, int(step[0] + band * step[2]))
+        for i in range(0, size, LANES):
+            fine = _to_unit(load(strip, band, i), limits) * last
+            entry = minimum(maximum(0.0, nearest(fine)), last)
+            store(work, L.OFFSETS, i, to_ints(entry) << 3)
+            store(work, L.ACROSS, i, (fine - entry) * (1.0 / last))
+        for i in range(0, size, LANES):
+            level, slope = fetch2(pairs, 0, work, L.OFFSETS, i)
+            store(strip, band, i, _from_unit(from_bits(level) + from_bits(slope) * load(work, L.ACROSS, i), limits))
+
+
+@inline
+def _load_rgb(
+    strip: np.ndarray, rgb: tuple[int, int, int], ranges: tuple[Range, Range, Range], i: int
+) -> tuple[Floats, Floats, Floats]:
+    red, green, blue = load(strip, rgb[0], i), load(strip, rgb[1], i), load(strip, rgb[2], i)
+    return _to_unit(red, ranges[0]), _to_unit(green, ranges[1]), _to_unit(blue, ranges[2])
+
+
+@inline
+def _store_colour(strip: np.ndarray, band: int, limits: Range, i: int, u: Floats, whole: Floats) -> None:
+    """A pixel that lacks one of its colours, so that `whole` is NaN, keeps the others as they are."""
+    store(strip, band, i, where(whole == whole, _from_unit(u, limits), load(strip, band, i)))
+
+
+@inline
+def _colours(units: np.ndarray) -> tuple[tuple[int, int, int], tuple[Range, Range, Range]]:
+    rgb = int(units[1]), int(units[2]), int(units[3])
+    return rgb, (range_of(units, rgb[0]), range_of(units, rgb[1]), range_of(units, rgb[2]))
+
+
+@kernel
+def colour_matrix(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
+    rgb, ranges = _colours(units)
+    rows = (step[0], step[1], step[2]), (step[3], step[4], step[5]), (step[6], step[7], step[8])
+    for i in range(0, size, LANES):
+        red, green, blue = _load_rgb(strip, rgb, ranges, i)
+        for k in range(3):
+            u = red * rows[k][0] + green * rows[k][1] + blue * rows[k][2]
+            _store_colour(strip, rgb[k], ranges[k], i, u, u)
+
+
+@kernel
+def hsv(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
+    rgb, ranges = _colours(units)
+    turn, saturation, lift = 6.0 * step[0], step[1], step[2]
+    least, most = (ranges[0][2] - ranges[0][0]) / ranges[0][1], (ranges[0][3] - ranges[0][0]) / ranges[0][1]
+    for i in range(0, size, LANES):
+        red, green, blue = _load_rgb(strip, rgb, ranges, i)
+        value = maximum(maximum(red, green), blue)
+        chroma = value - minimum(minimum(red, green), blue)
+        lean = where(value == red, green - blue, where(value == green, blue - red, red - green))
+        sixths = lean / maximum(chroma, 1e-20) + where(
+            value == red, turn, where(value == green, spread(turn + 2.0), turn + 4.0)
+        )
+        if saturation or lift:
+            top = maximum(value, chroma)  # the value itself, unless a colour lies below the range
+            share = where(chroma > 1e-6, clip(chroma / top + saturation, 0.0, 1.0), 0.0)
+            raised = clip(value + lift, least, most)
+            value, chroma = raised, share * maximum(top + (raised - value), 0.0)
+        for k in range(3):
+            # A colour is full within one sixth of a turn from its own hue, and absent beyond two.
+            away = sixths - 2.0 * k
+            away = absolute(away - 6.0 * floor(away * (1.0 / 6.0) + 0.5))
+            _store_colour(strip, rgb[k], ranges[k], i, value - chroma * clip(away - 1.0, 0.0, 1.0), red + green + blue)
+
+
+@kernel
+def pick(step: np.ndarray, raw_line: np.ndarray, strip: np.ndarray, size: int) -> None:
+    """step: the new band count, and for each new band its source, gain, offset, floor and ceiling."""
+    line, bands = rest_as(raw_line, 0, np.float32), int(step[0])
+    for i in range(0, size, LANES):
+        for band in range(bands):
+            how = rest(step, 1 + 5 * band)
+            write(line, band * LANES, clip(load(strip, int(how[0]), i) * how[1] + how[2], how[3], how[4]), LANES)
+        for band in range(bands):
+            store(strip, band, i, read(line, band * LANES))
+
+
+@kernel
+def rescale(step: np.ndarray, strip: np.ndarray, size: int) -> None:
+    """step: the band count, what nodata becomes, each band's gain, each band's offset."""
+    bands, blank = int(step[0]), step[1]
+    for band in range(bands):
+        factor, offset = step[2 + band], step[2 + bands + band]
+        for i in range(0, size, LANES):
+            v = load(strip, band, i) * factor + offset
+            store(strip, band, i, where(v == v, v, blank))
+
+
+@kernel
+def encode(step: np.ndarray, strip: np.ndarray, size: int) -> None:
+    """Writes NaN as nodata, and moves valid values off it. step: bands, whether to round, (nodata, neighbour) pairs."""
+    whole = step[1]
+    for band in range(int(step[0])):
+        nodata, neighbour = step[2 + 2 * band], step[3 + 2 * band]
+        for i in range(0, size, LANES):
+            v = nearest(load(strip, band, i)) if whole else load(strip, band, i)
+            store(strip, band, i, where(v == v, where(v == nodata, neighbour, v), nodata))
