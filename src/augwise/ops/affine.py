@@ -1,0 +1,90 @@
+"""Turning, scaling, shearing and shifting about the frame's centre."""
+
+from collections.abc import Sequence
+from dataclasses import field
+from math import ceil, cos, radians, sin, tan
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+from augwise.engine.geometry import warp
+from augwise.engine.keys import Pair, Stream
+from augwise.engine.steps import Step, Warp
+from augwise.ops.arguments import PerAxis, Range, RotateMethod, axes, per_axis, within
+from augwise.ops.frame import Frame
+from augwise.ops.moving import Bordered, Resampling
+
+
+class Centred(Resampling, Bordered, abstract=True):
+    rotate_method: RotateMethod = "largest_box"
+
+    def about_centre(
+        self,
+        frame: Frame,
+        degrees: float = 0.0,
+        scale: Pair = (1.0, 1.0),
+        shift: Pair = (0.0, 0.0),
+        shear: Pair = (0.0, 0.0),
+        size: tuple[int, int] | None = None,
+        fit: bool = False,
+    ) -> Warp:
+        """Scales, turns counter-clockwise, shears (in degrees) and shifts. Pairs are (x, y); `size` is the output's."""
+        cosine, sine = cos(radians(degrees)), sin(radians(degrees))
+        a, b, d, e = cosine * scale[0], sine * scale[1], -sine * scale[0], cosine * scale[1]
+        if shear != (0.0, 0.0):
+            lean_x, lean_y = tan(radians(-shear[0])), tan(radians(-shear[1]))
+            a, b, d, e = a + lean_x * d, b + lean_x * e, d + lean_y * a, e + lean_y * b
+        height, width = size or (frame.height, frame.width)
+        if fit:
+            height = ceil(abs(d) * frame.width + abs(e) * frame.height - 1e-6)
+            width = ceil(abs(a) * frame.width + abs(b) * frame.height - 1e-6)
+            shift = (0.0, 0.0)
+        c = (width - a * frame.width - b * frame.height) / 2 + shift[0]
+        f = (height - d * frame.width - e * frame.height) / 2 + shift[1]
+        return warp((a, b, c, d, e, f), height, width, self.interpolation, self.border, self.rotate_method == "ellipse")
+
+
+class Affine(Centred):
+    """Scales, turns counter-clockwise by `rotate` degrees, shears by `shear` degrees and shifts by whole pixels.
+
+    A range is drawn for each axis apart, or given as {"x": range, "y": range}. `keep_ratio` draws one scale for both;
+    `balanced_scale` shrinks as often as it enlarges; `fit_output` makes the frame just hold the result.
+    """
+
+    scale: Annotated[Any, PlainValidator(lambda value: per_axis(value, absent=1)), within(1e-6)] = (1.0, 1.0)
+    translate_percent: PerAxis | None = None
+    translate_px: PerAxis | None = None
+    rotate: Range = (0.0, 0.0)
+    shear: PerAxis = (0.0, 0.0)
+    fit_output: bool = field(default=False, kw_only=True)
+    keep_ratio: bool = field(default=False, kw_only=True)
+    balanced_scale: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.translate_percent is not None and self.translate_px is not None:
+            raise self.refuse("give translate_percent or translate_px, not both.")
+        if self.keep_ratio and len(set(axes(self.scale))) > 1:
+            raise self.refuse("keep_ratio needs the same scale range for x and y.")
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        along_x, along_y = axes(self.scale)
+        scale_x = self._scale(rng, along_x)
+        scale = rng.note("scale", (scale_x, scale_x if self.keep_ratio else self._scale(rng, along_y)))
+        shift = shear = (0.0, 0.0)
+        if self.translate_px is not None:
+            along_x, along_y = axes(self.translate_px)
+            x, y = rng.note("translate_px", (rng.integer(along_x), rng.integer(along_y)))
+            shift = round(x * frame.scale), round(y * frame.scale)
+        elif self.translate_percent is not None:
+            along_x, along_y = axes(self.translate_percent)
+            share_x, share_y = rng.note("translate_percent", (rng.uniform(along_x), rng.uniform(along_y)))
+            shift = int(share_x * frame.width), int(share_y * frame.height)
+        if self.shear != (0.0, 0.0):
+            along_x, along_y = axes(self.shear)
+            shear = rng.note("shear", (rng.uniform(along_x), rng.uniform(along_y)))
+        return [self.about_centre(frame, rng.uniform(self.rotate, "rotate"), scale, shift, shear, fit=self.fit_output)]
+
+    def _scale(self, rng: Stream, limits: Pair) -> float:
+        if self.balanced_scale and limits[0] < 1 < limits[1]:
+            limits = (limits[0], 1.0) if rng.chance(0.5) else (1.0, limits[1])
+        return rng.uniform(limits)

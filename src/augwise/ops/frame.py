@@ -1,0 +1,73 @@
+"""What an op may know while it draws: the frame as the ops before it have left it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from augwise.engine.cpu.executor import run_masks
+from augwise.engine.points import move_boxes
+from augwise.engine.steps import Move, Pick, Rescale, Step
+from augwise.engine.units import Units
+from augwise.errors import InputError
+from augwise.ops.arguments import MOST_SIDE
+
+MOST_PIXELS = 2**30
+
+
+class Frame:
+    """Collects the steps of one sample. No pixel of the image is read or written while it does."""
+
+    # Set on an instance only where they differ, which keeps a frame cheap to make.
+    scale = 1.0  # what to multiply lengths in pixels by, inside a recipe written for another frame size
+    tensor = False  # ToTensorV2 was reached
+    transpose_mask = False
+    always = False  # every op that can fire does, for `explain`
+    applied: list[tuple[str, dict[str, Any]]] | None = None  # a list, when drawn parameters are wanted
+    source_masks: Sequence[np.ndarray] = ()
+    source_boxes: np.ndarray | None = None
+    ignore_index: int | None = None
+    index = 0  # for mixing: this sample's place in its batch, the batch's size, and its masks
+    batch_size = 1
+    batch_masks: Sequence[np.ndarray] | None = None
+
+    def __init__(self, height: int, width: int, units: Units) -> None:
+        self.height, self.width, self.units = height, width, units
+        self.steps: list[Step] = []
+
+    @property
+    def bands(self) -> int:
+        return self.units.bands
+
+    @property
+    def rgb(self) -> tuple[int, int, int] | None:
+        """Which bands are red, green and blue; None if the image has no colour."""
+        return self.units.rgb
+
+    def pixels(self, length: float) -> int:
+        """A length from an op's arguments as whole pixels of this frame, at least one."""
+        return round(length * self.scale) or 1
+
+    def add(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self.steps.append(step)
+            if isinstance(step, Move):
+                height, width = self.height, self.width = step.height, step.width
+                if not (0 < height <= MOST_SIDE and 0 < width <= MOST_SIDE and height * width <= MOST_PIXELS):
+                    raise InputError(
+                        f"The pipeline would make a {height}x{width} image. The limits are 1 to {MOST_SIDE:,} pixels "
+                        f"a side, and {MOST_PIXELS:,} in all."
+                    )
+            elif isinstance(step, (Rescale, Pick)):
+                self.units = self.units.after(step)
+
+    def mask(self) -> np.ndarray | None:
+        """The first mask as it is now. This runs the steps so far on it, so ask only when needed."""
+        return run_masks(self.steps, self.source_masks[:1], self.ignore_index)[0] if self.source_masks else None
+
+    def boxes(self) -> np.ndarray:
+        """The boxes still in view, as (n, 4) left, top, right and bottom in this frame's pixels."""
+        if self.source_boxes is None:
+            return np.zeros((0, 4))
+        boxes, visible = move_boxes(self.steps, self.source_boxes)
+        return boxes[visible > 0]
