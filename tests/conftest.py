@@ -19,3 +19,11 @@ def real_data():
     if not folder:
         pytest.skip("AUGWISE_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps tests out of the user's own cache of decoded images."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUGWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

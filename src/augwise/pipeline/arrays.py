@@ -1,0 +1,78 @@
+"""Between what callers hold (arrays, PIL images, tensors) and the HWC arrays that the engine reads."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from augwise.errors import InputError
+from augwise.ops.arguments import MOST_SIDE
+
+MOST_BANDS = 4096
+
+
+def is_tensor(value: Any) -> bool:
+    # Nothing can be a tensor unless PyTorch is loaded already.
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+
+
+def load_torch() -> ModuleType:
+    try:
+        import torch
+    except ModuleNotFoundError:
+        raise InputError("ToTensorV2 needs PyTorch. Install it with: pip install torch") from None
+    return torch
+
+
+def _array(value: Any, name: str, labels: bool) -> np.ndarray:
+    if is_tensor(value):
+        if str(value.dtype) == "torch.bfloat16":
+            raise InputError(f"{name} is a bfloat16 tensor, which is not supported. Convert it with .float().")
+        return value.numpy(force=True)
+    if "PIL.Image" in sys.modules and isinstance(value, sys.modules["PIL.Image"].Image):
+        if not labels and value.mode in ("P", "PA", "1", "CMYK", "YCbCr", "HSV", "LAB"):
+            value = value.convert("L" if value.mode == "1" else "RGB")
+        value = np.asarray(value)
+        return value.view(np.uint8) > 0 if value.dtype == bool else value
+    if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray):
+        advice = " Fill it, and give that value as nodata." if isinstance(value, np.ndarray) else ""
+        raise InputError(f"{name} must be a NumPy array, a tensor or a PIL image, not {type(value).__name__}.{advice}")
+    return np.asarray(value)
+
+
+def as_image(value: Any, name: str) -> np.ndarray:
+    """HW or HWC, in this machine's byte order. Tensors are CHW."""
+    image = value if type(value) is np.ndarray else _array(value, name, labels=False)
+    if image is not value and image.ndim == 3 and is_tensor(value):
+        image = image.transpose(1, 2, 0)
+    shape = image.shape
+    if not (2 <= len(shape) <= 3 and image.size):
+        raise InputError(f"{name} must be HW or HWC and not empty, but its shape is {shape}. For many, use batch.")
+    if shape[0] > MOST_SIDE or shape[1] > MOST_SIDE or (len(shape) == 3 and shape[2] > MOST_BANDS):
+        raise InputError(
+            f"{name} has shape {shape}. The limits are {MOST_SIDE:,} pixels a side and {MOST_BANDS} bands."
+        )
+    return image if image.dtype.isnative else image.astype(image.dtype.newbyteorder("="))
+
+
+def as_mask(value: Any, name: str, size: tuple[int, ...]) -> np.ndarray:
+    """HW or HWC, of the image's size. Tensors are HW or CHW."""
+    mask = value if type(value) is np.ndarray else _array(value, name, labels=True)
+    if mask is not value and mask.ndim == 3 and is_tensor(value):
+        mask = mask.transpose(1, 2, 0)
+    if mask.shape[:2] != size or mask.ndim > 3 or not mask.size:
+        raise InputError(f"{name} has shape {mask.shape}, but the image is {size[0]}x{size[1]}. They must be one size.")
+    if mask.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold numbers or booleans, not {mask.dtype}.")
+    return mask if mask.dtype.isnative else mask.astype(mask.dtype.newbyteorder("="))
+
+
+def to_tensor(array: np.ndarray, like: Any = None) -> Any:
+    """Without a copy, unless `like` is a tensor on another device."""
+    tensor = (sys.modules.get("torch") or load_torch()).from_numpy(array)
+    return tensor if like is None or type(like) is np.ndarray or not is_tensor(like) else tensor.to(like.device)
+
+
+def channels_first(array: np.ndarray, axis: int = 0) -> np.ndarray:
+    return np.ascontiguousarray(np.moveaxis(array, -1, axis))

@@ -1,0 +1,136 @@
+"""Runs a pipeline on many samples at once, each into its place in one stacked array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from augwise.engine.cpu.executor import run
+from augwise.engine.points import mirrors
+from augwise.engine.units import Units
+from augwise.errors import InputError
+from augwise.ops.frame import Frame
+from augwise.pipeline.arrays import as_image, as_mask, channels_first, is_tensor, to_tensor
+from augwise.pipeline.mirror import swap_label, swap_planes, swap_values
+from augwise.pipeline.sample import Members, draw_frame, move_soft_mask, new_frame
+from augwise.pipeline.settings import Settings
+from augwise.pipeline.threads import for_each
+
+Arrays = Any  # a list of arrays, or one stacked array
+
+
+@dataclass
+class Batch:
+    """Samples between the stages of a pipeline. Images are HW or HWC, or CHW once `planar`."""
+
+    images: Arrays
+    masks: Arrays | None = None
+    soft_masks: Arrays | None = None
+    labels: Any = None
+    units: list[Units] | None = None  # kept from stage to stage, so that ranges are measured once, on the input
+    blended_masks: Arrays | None = None  # the masks as class probabilities, in a pipeline that blends them
+    planar: bool = False
+    tensor: bool = False
+    transpose_mask: bool = False
+
+    @classmethod
+    def read(cls, images: Any, masks: Any, soft_masks: Any, labels: Any) -> "Batch":
+        if isinstance(images, (str, bytes, dict)) or not hasattr(images, "__len__") or not len(images):
+            raise InputError("images must be a list of arrays, one NHWC array or one NCHW tensor, and not empty.")
+        batch = cls([as_image(image, f"images[{i}]") for i, image in enumerate(images)], tensor=is_tensor(images[0]))
+        for name, given in ("masks", masks), ("soft_masks", soft_masks), ("labels", labels):
+            if given is None:
+                continue
+            if not hasattr(given, "__len__") or len(given) != len(images):
+                raise InputError(f"There are {len(images)} images, so {name} must have as many items.")
+            if name == "labels":
+                batch.labels = given.numpy(force=True).copy() if is_tensor(given) else np.array(given)
+            else:
+                sizes = [image.shape[:2] for image in batch.images]
+                setattr(batch, name, [as_mask(one, f"{name}[{i}]", sizes[i]) for i, one in enumerate(given)])
+        batch.transpose_mask = masks is not None and is_tensor(masks[0])
+        return batch
+
+    def finish(self, like: Any) -> dict[str, Any]:
+        masks = self.masks if self.blended_masks is None else self.blended_masks
+        result = {"images": self.images, "masks": masks, "soft_masks": self.soft_masks, "labels": self.labels}
+        result = {name: stacked for name, stacked in result.items() if stacked is not None}
+        if self.tensor:
+            planar = {"soft_masks": True, "masks": self.transpose_mask or self.blended_masks is not None}
+            for name, stacked in result.items():
+                if stacked.dtype.kind in "biuf":  # class names stay as they are
+                    turn = planar.get(name) and stacked.ndim == 4
+                    result[name] = to_tensor(channels_first(stacked, 1) if turn else stacked, like)
+        return result
+
+
+def stack(arrays: Sequence[np.ndarray], name: str) -> np.ndarray:
+    for index, array in enumerate(arrays):
+        _check_alike(name, index, array.shape, array.dtype, arrays[0])
+    return np.stack(arrays)
+
+
+def _check_alike(name: str, index: int, shape: tuple[int, ...], dtype: np.dtype, first: np.ndarray) -> None:
+    if shape != first.shape or dtype != first.dtype:
+        raise InputError(
+            f"A batch's {name} must come out alike, but number {index} is {shape} {dtype} and number 0 is "
+            f"{first.shape} {first.dtype}. Give them one dtype, and end the pipeline with a resize or a crop."
+        )
+
+
+def frame_of(pipe: Settings, batch: Batch, index: int) -> tuple[Frame, np.ndarray]:
+    frame, image = new_frame(pipe, batch.images[index])
+    if batch.units is not None:
+        frame.units = batch.units[index]
+    if batch.masks is not None:
+        frame.source_masks = [batch.masks[index]]
+    return frame, image
+
+
+def run_stage(
+    pipe: Settings, members: Sequence[Members], batch: Batch, paths: list[bytes], threads: int | None, last: bool
+) -> Batch:
+    """Runs ops that don't mix. Each sample has its own `members`, since a pipeline with p under 1 skips some samples."""
+    count = len(paths)
+    new = Batch(None, labels=batch.labels, units=[], tensor=batch.tensor, transpose_mask=batch.transpose_mask)
+    units: list[Any] = [None] * count
+    followers = {
+        name: [None] * count for name in ("masks", "soft_masks", "blended_masks") if getattr(batch, name) is not None
+    }
+
+    def work(index: int) -> None:
+        frame, image = frame_of(pipe, batch, index)
+        before = frame.units
+        draw_frame(pipe, members[index], frame, paths[index])
+        if index == 0:
+            new.tensor |= frame.tensor
+            new.transpose_mask |= frame.transpose_mask
+            new.planar = last and new.tensor
+        size, bands = (frame.height, frame.width), (frame.bands,)
+        out = None if index == 0 else new.images[index]
+        if out is not None:
+            _check_alike("images", index, bands + size if new.planar else size + bands, frame.units.dtype, out)
+        result, masks = run(frame.steps, image, before, frame.source_masks, pipe.ignore_index, new.planar, out)
+        if out is None:
+            new.images = np.empty((count, *result.shape), result.dtype)
+            new.images[0] = result
+        units[index] = frame.units
+        swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()
+        if swaps and new.labels is not None:
+            new.labels[index] = swap_label(new.labels[index], swaps)
+        for name, results in followers.items():
+            if name == "masks":
+                results[index] = swap_values(masks[0], swaps) if swaps else masks[0]
+            else:
+                soft = move_soft_mask(frame.steps, getattr(batch, name)[index], name)
+                results[index] = swap_planes(soft, swaps) if swaps and soft.ndim == 3 else soft
+
+    work(0)  # it shows what to allocate
+    for_each(work, range(1, count), threads)
+    if not new.planar and batch.images[0].ndim == 2 and new.images.shape[3] == 1:
+        new.images = new.images[..., 0]
+    new.units = units
+    for name, results in followers.items():
+        setattr(new, name, stack(results, name))
+    return new

@@ -1,0 +1,96 @@
+"""Carries out the pastes that mixing ops draw, on images, masks and class labels alike."""
+
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from augwise.engine.cpu.executor import run, run_masks
+from augwise.engine.steps import Paste
+from augwise.engine.units import Units
+from augwise.errors import InputError
+from augwise.pipeline.batch import Batch, frame_of
+from augwise.pipeline.sample import Members, draw_frame, move_soft_mask
+from augwise.pipeline.settings import Settings
+from augwise.pipeline.threads import for_each
+
+
+def probabilities(
+    labels: np.ndarray, dimensions: int, classes: int | None, ignore_index: int | None, name: str
+) -> np.ndarray:
+    """Class numbers with this many dimensions as one-hot float32, all zero where ignored. With one more, as they are."""
+    if labels.ndim == dimensions + 1 and (labels.dtype.kind == "f" or labels.shape[-1] > 1):
+        return labels.astype(np.float32)
+    if classes is None:
+        raise InputError(
+            f"Mixing turns {name} into class probabilities, so give num_classes to batch or to the pipeline."
+        )
+    if labels.dtype.kind not in "biuf":
+        raise InputError(f"To be mixed, {name} must be class numbers from 0, not {labels.dtype}.")
+    labels = labels.reshape(labels.shape[:dimensions])
+    hot = labels[..., None] == np.arange(classes)
+    stray = ~hot.any(axis=-1)
+    if ignore_index is not None:
+        ignored = labels == ignore_index
+        hot[ignored], stray = False, stray & ~ignored
+    if stray.any():
+        raise InputError(
+            f"{name} hold {labels[stray][0]}, which is neither a class below num_classes={classes} nor ignore_index."
+        )
+    return hot.astype(np.float32)
+
+
+def mix(pipe: Settings, members: list[Members], batch: Batch, paths: list[bytes], threads: int | None) -> Batch:
+    new = copy(batch)
+    for name in ("images", "masks", "soft_masks", "blended_masks", "labels"):
+        setattr(new, name, copy(getattr(batch, name)))
+
+    def work(index: int) -> None:
+        frame, _ = frame_of(pipe, batch, index)
+        frame.index, frame.batch_size, frame.batch_masks = index, len(paths), batch.masks
+        size, units = (frame.height, frame.width), frame.units
+        steps = draw_frame(pipe, members[index], frame, paths[index]).steps
+        shares = {index: np.ones(size, np.float32)} if batch.labels is not None and steps else {}
+        for step in steps:
+            assert isinstance(step, Paste)
+            height, width = (step.moves[-1].height, step.moves[-1].width) if step.moves else size
+            window = np.s_[step.top : step.top + height, step.left : step.left + width]
+            region = np.True_ if step.region is None else step.region
+            other = np.atleast_3d(batch.images[step.other])
+            other = run(step.moves, other, units)[0] if step.moves else other
+            _paste_image(np.atleast_3d(new.images[index])[window], other, step.weight, region, units)
+            if not step.image_only:
+                _paste_labels(batch, new, index, step, window, region)
+                if shares:
+                    for share in shares.values():
+                        share[window] *= 1 - step.weight * region
+                    shares.setdefault(step.other, np.zeros(size, np.float32))[window] += step.weight * region
+        if len(shares) > 1:
+            new.labels[index] = sum(share.mean(dtype=float) * batch.labels[other] for other, share in shares.items())
+
+    for_each(work, range(len(paths)), threads)
+    return new
+
+
+def _paste_image(image: np.ndarray, other: np.ndarray, weight: float, region: Any, units: Units) -> None:
+    if weight != 1:
+        own, theirs = units.decode(image), units.decode(other)
+        # The partner's nodata adds nothing, and the sample's own stays nodata.
+        other = units.encode(np.where(np.isnan(theirs), own, own + (theirs - own) * np.float32(weight)))
+    np.copyto(image, other, where=region[..., None])
+
+
+def _paste_labels(batch: Batch, new: Batch, index: int, step: Paste, window: Any, region: Any) -> None:
+    if batch.masks is not None and new.masks is not None and step.weight > 0.5:
+        other = run_masks(step.moves, [batch.masks[step.other]])[0]
+        np.copyto(np.atleast_3d(new.masks[index])[window], np.atleast_3d(other), where=region[..., None])
+    for name in ("soft_masks", "blended_masks"):
+        if getattr(batch, name) is None:
+            continue
+        own = np.atleast_3d(getattr(new, name)[index])[window]
+        other = np.atleast_3d(move_soft_mask(step.moves, getattr(batch, name)[step.other], name))
+        if step.weight != 1:
+            # With several classes, all zeros means ignored, and a pixel ignored in either sample stays so.
+            known = own.any(axis=2, keepdims=True) & other.any(axis=2, keepdims=True) if own.shape[2] > 1 else True
+            other = (own + (other - own) * step.weight) * known
+        np.copyto(own, other, where=region[..., None])

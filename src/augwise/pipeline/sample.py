@@ -1,0 +1,193 @@
+"""Runs a pipeline on one sample: the image, and every target that follows it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from augwise.engine.cpu.executor import run
+from augwise.engine.points import mirrors
+from augwise.engine.steps import Border, Field, Holes, Overlay, Paint, Step, Warp
+from augwise.engine.units import units_of
+from augwise.errors import InputError, suggest
+from augwise.ops.base import Op
+from augwise.ops.frame import Frame
+from augwise.pipeline.arrays import as_image, as_mask, channels_first, is_tensor, to_tensor
+from augwise.pipeline.mirror import swap_label, swap_planes, swap_values
+from augwise.pipeline.settings import Settings
+
+Members = Sequence[tuple[bytes, Op]]
+_KINDS = ("image", "images", "mask", "masks", "soft_mask", "bboxes", "keypoints", "label")
+
+
+def draw_frame(pipe: Settings, members: Members, frame: Frame, path: bytes) -> Frame:
+    if pipe.ignore_index is not None:
+        frame.ignore_index = pipe.ignore_index
+    if pipe.frame:
+        frame.scale = max(frame.height, frame.width) / pipe.frame
+    for place, op in members:
+        op.offer(frame, path + place)
+    return frame
+
+
+def new_frame(pipe: Settings, image: np.ndarray) -> tuple[Frame, np.ndarray]:
+    """A frame for an HW or HWC image, and the image as HWC."""
+    if image.ndim == 2:
+        image = image[..., None]
+    return Frame(image.shape[0], image.shape[1], units_of(image, pipe.value_range, pipe.nodata, pipe.rgb)), image
+
+
+def kinds_of(pipe: Settings) -> dict[str, str]:
+    """The names that a call may use, and what each is."""
+    kinds = {kind: kind for kind in _KINDS} | (pipe.additional_targets or {})
+    for owner, params in ("bboxes", pipe.bbox_params), ("keypoints", pipe.keypoint_params):
+        kinds |= dict.fromkeys((params and params.label_fields) or (), f"{owner} field")
+    return kinds
+
+
+def move_soft_mask(steps: Sequence[Step], soft: np.ndarray, name: str) -> np.ndarray:
+    """Interpolated through the geometry alone, and 0 where pixels are invented."""
+    if soft.dtype.kind != "f":
+        raise InputError(f"{name} must hold floats, such as class probabilities, not {soft.dtype}. Labels go in mask.")
+    followed: list[Step] = []
+    for step in steps:
+        if isinstance(step, (Warp, Field)):
+            interpolation = step.interpolation and "linear"  # never overshoots
+            followed.append(replace(step, border=step.border and Border(step.border.mode), interpolation=interpolation))
+        elif isinstance(step, (Holes, Overlay)) and step.fill_mask is not None:
+            followed.append(replace(step, fill=Paint()))
+    planes = np.atleast_3d(soft)
+    moved = run(followed, planes, units_of(planes))[0]
+    return moved if soft.ndim == 3 else moved[..., 0]
+
+
+class Sample:
+    """The targets of one call, read and checked."""
+
+    def __init__(self, pipe: Settings, kinds: dict[str, str], targets: dict[str, Any]) -> None:
+        self.pipe, self.kinds, self.targets = pipe, kinds, targets
+        for name in targets:
+            if name not in kinds:
+                raise InputError(
+                    f"Unknown target {name!r}.{suggest(name, kinds)} Declare further images or masks in "
+                    "additional_targets, and the labels of boxes or keypoints in label_fields."
+                )
+        if "image" not in targets and not len(targets.get("images", ())):
+            raise InputError("A call needs an image: pipe(image=image).")
+        self.given = targets["image"] if "image" in targets else targets["images"][0]
+        self.image = as_image(self.given, "image")
+        self.size = self.image.shape[:2]
+        self.masks: list[np.ndarray] = []
+        self.boxes: dict[str, np.ndarray] = {}
+        for name, value in targets.items():
+            kind = kinds[name]
+            if kind == "mask":
+                self.masks.append(as_mask(value, name, self.size))
+            elif kind == "masks":
+                self.masks += [as_mask(mask, f"{name}[{i}]", self.size) for i, mask in enumerate(value)]
+            elif kind == "bboxes":
+                self.boxes[name] = self._params(kind).read(value, name, *self.size)
+
+    def _params(self, kind: str) -> Any:
+        argument = "bbox_params" if kind == "bboxes" else "keypoint_params"
+        if getattr(self.pipe, argument) is None:
+            raise InputError(f"To move {kind}, give Compose {argument}, which say how they are written.")
+        return getattr(self.pipe, argument)
+
+    def frame_for(self, image: np.ndarray) -> tuple[Frame, np.ndarray]:
+        frame, image = new_frame(self.pipe, image)
+        frame.source_masks = self.masks
+        if self.boxes:
+            frame.source_boxes = np.concatenate(list(self.boxes.values()))
+        return frame, image
+
+    def run(self, members: Members, path: bytes, log: list[Any] | None = None) -> tuple[dict[str, Any], Frame]:
+        pipe = self.pipe
+        frame, image, masks = self._run_image(self.given, self.image, self.masks, members, path, log)
+        swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()
+        moved = iter([swap_values(mask, swaps) for mask in masks] if swaps else masks)
+        result: dict[str, Any] = {}
+        for name, value in self.targets.items():
+            kind = self.kinds[name]
+            if name == "image":
+                result[name] = image
+            elif kind == "mask":
+                result[name] = _mask_like(next(moved), value, frame)
+            elif kind == "masks":
+                result[name] = _many_like([_mask_like(next(moved), mask, frame) for mask in value], value)
+            elif kind == "image":
+                result[name] = self._run_further(value, name, members, path)
+            elif kind == "images":
+                result[name] = _many_like([self._run_further(one, name, members, path) for one in value], value)
+            elif kind == "soft_mask":
+                soft = move_soft_mask(frame.steps, as_mask(value, name, self.size), name)
+                result[name] = _mask_like(swap_planes(soft, swaps) if soft.ndim == 3 else soft, value, frame, True)
+            elif kind == "label":
+                result[name] = swap_label(value, swaps) if swaps else value
+            elif kind in ("bboxes", "keypoints"):
+                result |= self._follow(kind, name, frame, swaps)
+            elif kind.split()[0] not in self.targets:
+                raise InputError(f"{name} labels {kind.split()[0]}, which were not given.")
+        return result, frame
+
+    def _run_image(
+        self,
+        given: Any,
+        image: np.ndarray,
+        masks: list[np.ndarray],
+        members: Members,
+        path: bytes,
+        log: list[Any] | None,
+    ) -> tuple[Frame, Any, list[np.ndarray]]:
+        frame, planes = self.frame_for(image)
+        units, frame.applied = frame.units, log
+        draw_frame(self.pipe, members, frame, path)
+        tensor = frame.tensor or (given is not image and is_tensor(given))
+        result, masks = run(frame.steps, planes, units, masks, frame.ignore_index, tensor)
+        if tensor:
+            flat = image.ndim == 2 and not frame.tensor and len(result) == 1
+            return frame, to_tensor(result[0] if flat else result, given), masks
+        return frame, result[..., 0] if image.ndim == 2 and result.shape[2] == 1 else result, masks
+
+    def _run_further(self, given: Any, name: str, members: Members, path: bytes) -> Any:
+        """The same streams give the same draws, sized for this image's own bands and range."""
+        image = as_image(given, name)
+        if image.shape[:2] != self.size:
+            raise InputError(f"{name} has shape {image.shape}, but the image is {self.size[0]}x{self.size[1]}.")
+        return self._run_image(given, image, [], members, path, None)[1]
+
+    def _follow(self, kind: str, name: str, frame: Frame, swaps: Any) -> dict[str, Any]:
+        params, given = self._params(kind), self.targets[name]
+        if kind == "bboxes":
+            rows, kept = params.follow(frame.steps, given, self.boxes[name], frame.height, frame.width)
+            for row in rows if swaps else ():
+                row[4:5] = swap_values(row[4:5], swaps)
+        else:
+            rows, kept = params.follow(frame.steps, given, name, *self.size)
+        result = {name: rows}
+        for field in (params.label_fields or ()) if name == kind else ():
+            labels = self.targets.get(field)
+            if labels is None or len(labels) != len(given):
+                raise InputError(
+                    f"label_fields names {field!r}, so the call needs it, with one item for each of {name}."
+                )
+            labels = [labels[i] for i in kept] if isinstance(labels, (list, tuple)) else labels[kept]
+            # Only the first field holds classes; and keypoints that trade places by row must keep their names.
+            holds_classes = field == params.label_fields[0] and not getattr(params, "mirror_pairs", ())
+            result[field] = swap_values(labels, swaps) if swaps and holds_classes else labels
+        return result
+
+
+def _mask_like(mask: np.ndarray, given: Any, frame: Frame, planar: bool = False) -> Any:
+    was_tensor = type(given) is not np.ndarray and is_tensor(given)
+    if not (frame.tensor or was_tensor):
+        return mask
+    planar = mask.ndim == 3 and (planar or was_tensor or frame.transpose_mask)
+    return to_tensor(channels_first(mask) if planar else mask, given)
+
+
+def _many_like(items: list[Any], given: Any) -> Any:
+    if isinstance(given, (list, tuple)) or not items:
+        return items
+    return to_tensor(np.stack([item.cpu() for item in items]), given) if is_tensor(items[0]) else np.stack(items)

@@ -1,0 +1,5 @@
+format: 1
+description: Mirror left to right, and top to bottom
+transforms:
+  - HorizontalFlip: {p: 0.5}
+  - VerticalFlip: {p: 0.5}

@@ -1,0 +1,109 @@
+"""Pipelines as YAML or JSON files. Loading one only looks up names in the catalogue, so it runs no code."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from augwise.errors import InputError, suggest
+from augwise.files import write_text
+from augwise.ops.base import CATALOGUE, Op, Record
+from augwise.pipeline import Compose
+
+FORMAT = 1
+MOST_BYTES = 1 << 20
+MOST_NODES = 100_000  # counted with aliases expanded
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Op):
+        if CATALOGUE.get(type(value).__name__) is not type(value):
+            raise InputError(f"{type(value).__name__} can't be saved: another op has since taken its name.")
+        return {type(value).__name__: _arguments(value, {"p": value.p})}
+    if isinstance(value, Record):
+        return _arguments(value, {})
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_plain(item) for item in value]
+    if callable(value):
+        raise InputError("A pipeline that holds a function can't be saved. Write it as an op, which can.")
+    return value
+
+
+def _arguments(record: Record, always: dict[str, Any]) -> dict[str, Any]:
+    arguments = _plain(record.arguments() | always)
+    return dict(sorted(arguments.items(), key=lambda item: (item[0] == "transforms", item[0] == "p")))
+
+
+def _document(pipe: Compose) -> dict[str, Any]:
+    if not isinstance(pipe, Compose):
+        raise InputError(f"Only a Compose can be saved, not {type(pipe).__name__}. The call is save(pipe, path).")
+    return {"format": FORMAT} | _arguments(pipe, {})
+
+
+def dumps(pipe: Compose) -> str:
+    """The pipeline as YAML."""
+    return yaml.safe_dump(_document(pipe), sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+
+
+def save(pipe: Compose, path: str | os.PathLike[str]) -> None:
+    """Writes the pipeline as YAML, or as JSON if the name ends in .json."""
+    as_json = Path(path).suffix.lower() == ".json"
+    write_text(Path(path), json.dumps(_document(pipe), indent=2) + "\n" if as_json else dumps(pipe))
+
+
+def load(path: str | os.PathLike[str]) -> Compose:
+    """Reads a pipeline that `save` wrote, or that was written by hand in the same form."""
+    try:
+        with Path(path).open("rb") as file:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise InputError("It is over 1 MiB, which no recipe is.")
+        document = json.loads(text) if Path(path).suffix.lower() == ".json" else yaml.safe_load(text)
+        _check_size(document)
+        return _pipeline(document)
+    except OSError as error:
+        raise InputError(f"Can't read the recipe {path}: {error.strerror}.") from None
+    except RecursionError:
+        raise InputError(f"The recipe {path} is nested too deeply.") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise InputError(f"Can't load the recipe {path}. {error}") from None
+
+
+def _check_size(document: Any) -> None:
+    waiting = [document]
+    for _ in range(MOST_NODES):
+        if not waiting:
+            return
+        node = waiting.pop()
+        waiting += node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    raise InputError(f"It expands to more than {MOST_NODES:,} values.")
+
+
+def _pipeline(document: Any) -> Compose:
+    if not isinstance(document, dict) or "transforms" not in document:
+        raise InputError("A recipe needs a list called transforms. `augwise recipes flips` prints an example.")
+    arguments = dict(document)
+    version = arguments.pop("format", FORMAT)
+    if version != FORMAT:
+        raise InputError(f"It has format {version!r}, and this augwise reads format {FORMAT}. Upgrade augwise.")
+    pipe = _op({"Compose": arguments})
+    assert isinstance(pipe, Compose)
+    return pipe
+
+
+def _op(entry: Any) -> Op:
+    if isinstance(entry, str):
+        entry = {entry: None}
+    if not isinstance(entry, dict) or len(entry) != 1 or not isinstance(next(iter(entry.values())) or {}, dict):
+        raise InputError(f"Each op must read like `- HorizontalFlip: {{p: 0.5}}`, but one is {entry!r:.200}.")
+    [(name, given)] = entry.items()
+    if name not in CATALOGUE:
+        raise InputError(f"There is no op {name!r}.{suggest(str(name), CATALOGUE)} Import your own ops before loading.")
+    arguments = {str(argument): value for argument, value in (given or {}).items()}
+    if isinstance(arguments.get("transforms"), list):
+        arguments["transforms"] = [_op(member) for member in arguments["transforms"]]
+    return CATALOGUE[name](**arguments)

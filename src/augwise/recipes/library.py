@@ -1,0 +1,29 @@
+"""The built-in recipes, by name."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from augwise.errors import InputError, suggest
+from augwise.pipeline import Compose
+from augwise.recipes.files import load
+
+FOLDER = Path(__file__).with_name("builtin")
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+
+
+def recipe(name: str | os.PathLike[str], **settings: Any) -> Compose:
+    """A built-in recipe, or the one in a file, with any of `Compose`'s settings, such as `seed` or `value_range`."""
+    if isinstance(name, str) and name in names():
+        pipe = load(FOLDER / f"{name}.yaml")
+    elif Path(name).is_file():
+        pipe = load(name)
+    else:
+        raise InputError(
+            f"{str(name)!r} is neither a built-in recipe nor a file.{suggest(str(name), names())} "
+            "`augwise recipes` lists them."
+        )
+    return pipe.replace(**{"name": pipe.name or Path(name).stem} | settings)
