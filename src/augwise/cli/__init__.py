@@ -15,6 +15,8 @@ COMMANDS: list[str] = [
     "study",
     "search",
     "check",
+    "preview",
+    "export",
     "train",
     "predict",
     "evaluate",

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augwise.commands.check import check
+    from augwise.commands.export import export
+    from augwise.commands.preview import preview
     from augwise.commands.demo import demo
     from augwise.commands.evaluate import evaluate
     from augwise.commands.onnx import onnx
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 __all__: list[str] = [
     "check",
+    "export",
+    "preview",
     "demo",
     "evaluate",
     "onnx",

@@ -1,5 +1,7 @@
 """Everything that decides how one model is trained. The command line, study files and docs come from this record."""
 
+import re
+from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
@@ -40,6 +42,7 @@ class TrainSettings(BaseModel):
     )
     optimizer: Literal["adam", "adamw"] | None = Field(None, description="The optimiser.")
     lr: PositiveFloat | None = Field(None, description="The highest learning rate.")
+    head_lr: PositiveFloat | None = Field(None, description="The rate outside the backbone, as a multiple of --lr.")
     weight_decay: float | None = Field(None, ge=0, description="Weight decay.")
     schedule: Literal["one-cycle", "cosine", "plateau", "constant"] | None = Field(
         None, description="How the learning rate changes."
@@ -99,6 +102,25 @@ class TrainSettings(BaseModel):
         return type(self)(**{**self.model_dump(exclude_unset=True), **changes})
 
 
+class RunOptions(BaseModel):
+    """What `augwise train` does around the training of a model."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", title="Run")
+
+    folds: int | None = Field(None, ge=2, description="Train on this many folds, and predict with their ensemble.")
+    all_data: bool = Field(False, description="Train on the validation split too. The test split is still held out.")
+    by: str | None = Field(None, description="A column of the label table to break the scores down by.")
+    tensorboard: bool = Field(False, description="Write the curves to RUN/tensorboard.")
+
+    @model_validator(mode="after")
+    def _one_use_of_validation(self) -> Self:
+        if self.folds and self.all_data:
+            raise ValueError(
+                "Give --folds or --all-data, not both: the folds' ensemble already learns from all the data."
+            )
+        return self
+
+
 def loss_terms(loss: str) -> list[tuple[float, str]]:
     """'0.5*focal+dice' as [(0.5, 'focal'), (1.0, 'dice')]."""
     terms = []
@@ -106,5 +128,41 @@ def loss_terms(loss: str) -> list[tuple[float, str]]:
         factor, _, name = term.rpartition("*")
         if name not in LOSSES:
             raise ValueError(f"Unknown loss {name!r}.{suggest(name, LOSSES)} Use {', '.join(LOSSES)}, joined by +.")
+        if not re.fullmatch(r"(\d*\.?\d+)?", factor) or not float(factor or 1):
+            raise ValueError(f"The factor {factor!r} of {name} must be a number above 0, such as 0.5.")
         terms.append((float(factor or 1), name))
     return terms
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Resolved settings, typed without their None. See `TrainSettings` for what each means."""
+
+    model: str
+    weights: str
+    transfer: str
+    size: int
+    crop: bool
+    steps: int
+    batch_size: int
+    loss: str
+    class_weights: str | tuple[float, ...] | None
+    optimizer: str
+    lr: float
+    head_lr: float
+    weight_decay: float
+    schedule: str
+    patience: float | None
+    keep: str
+    checks: int
+    metric: str
+    normalize: str
+    precision: str
+    seed: int
+    device: str
+    threads: int
+    augment_seed: int | None
+
+    @classmethod
+    def of(cls, resolved: TrainSettings) -> Self:
+        return cls(**{field.name: getattr(resolved, field.name) for field in fields(cls)})

@@ -1,0 +1,67 @@
+"""A trained model: one network or an ensemble, with its preprocessing."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+import augwise as aw
+from augwise.errors import InputError
+from augwise.models.card import ModelCard
+
+
+class Model(nn.Module):
+    """`model(model.preprocess(image)[None])` gives class probabilities, NKHW or NK. `networks` give logits."""
+
+    def __init__(self, card: ModelCard, networks: Iterable[nn.Module]) -> None:
+        super().__init__()
+        self.networks = nn.ModuleList(networks)
+        self.card = card.model_copy(update={"members": len(self.networks)})
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def preprocess(self, image: np.ndarray) -> Tensor:
+        """An HW or HWC image, or a tile of a scene, resized and normalised as in training: CHW float32."""
+        bands = image.shape[2] if image.ndim == 3 else 1
+        if bands != self.card.images.bands:
+            raise InputError(f"The model takes images of {self.card.images.bands} bands, and this one has {bands}.")
+        return self._pipeline(image=image)["image"]
+
+    def forward(self, images: Tensor) -> Tensor:
+        members = [class_logits(network(images)).softmax(dim=1) for network in self.networks]
+        return members[0] if len(members) == 1 else torch.stack(members).mean(dim=0)
+
+    @cached_property
+    def _pipeline(self) -> aw.Compose:
+        card = self.card
+        return aw.Compose([aw.Resize(card.size, card.size), *normalizing(card)], nodata=card.images.nodata)
+
+
+def normalizing(card: ModelCard) -> list:
+    """The ops that end both the training and the prediction pipeline."""
+    return [aw.Normalize(mean=card.mean, std=card.std, max_pixel_value=1), aw.ToTensorV2()]
+
+
+def class_logits(outputs: Tensor) -> Tensor:
+    """Float32 logits, one for each class. A lone logit z becomes (0, z), whose softmax is its sigmoid."""
+    outputs = outputs.float()
+    return torch.cat([torch.zeros_like(outputs), outputs], dim=1) if outputs.shape[1] == 1 else outputs
+
+
+@torch.no_grad()
+def check_outputs(model: Model) -> None:
+    """Tries one blank image, so that a size or a module that can't work is refused before training."""
+    card = model.card
+    wanted = (1, len(card.classes), *((card.size, card.size) if card.task == "segmentation" else ()))
+    blank = torch.zeros(1, card.images.bands, card.size, card.size, device=model.device)
+    try:
+        found = tuple(model.eval()(blank).shape)
+    except (RuntimeError, AssertionError, ValueError) as error:
+        advice = "Most models need a --size that is a multiple of 32."
+        raise InputError(f"The {card.model} model can't take {tuple(blank.shape)}: {error} {advice}") from error
+    if found != wanted:
+        raise InputError(f"The {card.model} model gives logits of shape {found}, but this data needs {wanted}.")

@@ -1,0 +1,153 @@
+"""Scoring mask files against the true ones. It needs no model, and no images."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from augwise.data import IGNORE, Annotation, Classes, DataOptions, read_header
+from augwise.data.alignment import align
+from augwise.data.classes import spelled, unpacked
+from augwise.data.dataset import MERGES
+from augwise.data.formats.readers import SUFFIXES
+from augwise.data.labels import resize_labels, vote
+from augwise.data.layouts import listing, pairing, roles
+from augwise.data.layouts.listing import Entry
+from augwise.data.legend import Tally, decide, report_strays
+from augwise.data.legend import tally as tally_values
+from augwise.data.records import Findings, some
+from augwise.data.work import each
+from augwise.errors import InputError
+from augwise.metrics import confusion, tally
+from augwise.metrics.annotators import annotator_scores
+from augwise.metrics.summary import Scores, summarize
+from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION
+from augwise.predict.tables import column_for, entries_of
+
+_PREDICTION_ENDING = re.compile(r"[_.-](mask_sys|pred|predicted|prediction)$", re.I)
+
+
+def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | None, found: Findings) -> Scores:
+    """Against the annotators' majority, or the one that `options` names, at the true masks' size."""
+    files = [
+        e
+        for e in _pictures(entries_of(predictions), predictions)
+        if e.folders[:1] not in [(OVERLAYS,), (PROBABILITIES,)]
+    ]
+    masks = _true_masks(truth, options, {entry.path.resolve() for entry in files})
+    # Each prediction stands in for its image, whose name it has.
+    images = [
+        e._replace(
+            stem=_PREDICTION_ENDING.sub("", e.stem), folders=tuple(f for f in e.folders if f != SUBMISSION), bands=(e,)
+        )
+        for e in files
+    ]
+    pairs, unused = ({0: masks}, []) if predictions.is_file() and truth.is_file() else pairing.pair(images, masks)
+    if not pairs:
+        raise InputError(
+            f"No prediction in {predictions} has a mask in {truth}. Name each after its image: {masks[0].path.name} "
+            "has no match, for example."
+        )
+    if unused:
+        found.warn(f"{len(unused)} true masks have no prediction and are not scored: {some(e.id for e in unused)}.")
+    if alone := [entry.id for number, entry in enumerate(files) if number not in pairs]:
+        found.warn(f"{len(alone)} predictions have no true mask and are not scored: {some(alone)}.")
+    laid = {number: _laid_over(images[number], pairs[number], options, found) for number in sorted(pairs)}
+    if fatal := [problem for problem in found.problems if problem.fatal]:
+        raise InputError(fatal[0].message)
+    if options.annotators not in MERGES:
+        laid = {number: own for number, drawn in laid.items() if (own := _by(options.annotators, drawn))}
+        if not laid:
+            raise InputError(f"--annotators: no mask in {truth} is by {options.annotators!r}. Check the name.")
+
+    paths = [files[number].path for number in laid]
+    classes = _classes([entry.path for entry in masks], paths, options, found)
+    matrices = list(each(lambda pair: _confusions(*pair, *classes), list(zip(paths, laid.values(), strict=True))))
+    names = classes[0].names
+    values = column_for([images[number] for number in laid], truth, options, by, found) if by else None
+    scores = summarize(tally((voted for voted, *_ in matrices), len(names)), "segmentation", names, values)
+    scores.overall |= annotator_scores([tally(own, len(names)).samples for _, *own in matrices])
+    return scores
+
+
+def _pictures(entries: Sequence[Entry], path: Path) -> list[Entry]:
+    if pictures := [entry for entry in entries if entry.kind in SUFFIXES]:
+        return pictures
+    raise InputError(f"{path} has no masks. Give a mask file or a folder of them.")
+
+
+def _true_masks(truth: Path, options: DataOptions, predictions: set[Path]) -> list[Entry]:
+    """`truth` may be a whole data set, and may have the predictions inside it."""
+    if options.masks:
+        return _pictures(listing.matching(truth, options.masks, "--masks"), truth)
+    pictures = _pictures(entries_of(truth), truth)
+    masks = roles.separate(pictures)[1] or pictures
+    return [entry for entry in masks if entry.path.resolve() not in predictions] or masks
+
+
+def _laid_over(image: Entry, masks: list[Entry], options: DataOptions, found: Findings) -> list[Annotation]:
+    frame = read_header(image.path)
+    drawn = pairing.annotations(image, masks, options.annotators is not None, found)
+    return [laid for mask in drawn if (laid := align(mask, read_header(mask.path), image.path, frame, found))]
+
+
+def _by(annotator: str | None, masks: list[Annotation]) -> list[Annotation]:
+    return [mask for mask in masks if mask.annotator == annotator]
+
+
+def _classes(
+    masks: list[Path], predictions: list[Path], options: DataOptions, found: Findings
+) -> tuple[Classes, Classes]:
+    """How to read the true masks and the predicted ones, onto the same indices.
+
+    Binary masks may mark the foreground differently on each side. A class that is only predicted is still a class.
+    """
+    true_tallies, tallies = (
+        list(each(lambda path: tally_values(Annotation("", path)), side)) for side in (masks, predictions)
+    )
+    truth, predicted = _decide(true_tallies, options, found), _decide(tallies, DataOptions(), Findings())
+    report_strays(true_tallies, truth, found)
+    if truth.binary and predicted.binary and (predicted.values[1] in (1, 255, truth.values[1]) or predicted.coloured):
+        return truth, predicted
+    seen = map(unpacked, _values(tallies)) if len(_values(tallies)) < 2 else predicted.values
+    extra = tuple(value for value in seen if value not in (*truth.values, *truth.ignored))
+    if (
+        extra
+        and (
+            truth.threshold
+            or truth.coloured != predicted.coloured
+            or set(truth.values[1:]).isdisjoint(predicted.values)
+        )
+        and len(_values(true_tallies)) > 1
+    ):
+        raise InputError(
+            f"The predictions, such as {predictions[0]}, hold {some(map(spelled, predicted.values))}, but the true "
+            f"masks hold {some(map(spelled, truth.values))}. Write them in those values, or list all with --classes."
+        )
+    if extra:
+        found.warn(f"The predictions hold {some(map(spelled, extra))}, which no true mask does. They count as wrong.")
+    truth = truth.model_copy(update={"values": truth.values + extra, "names": (*truth.names, *map(spelled, extra))})
+    return truth, truth
+
+
+def _values(tallies: Sequence[Tally]) -> list[int]:
+    return sorted({value for each in tallies for value in each.values.tolist() if value >= 0})
+
+
+def _decide(tallies: Sequence[Tally], options: DataOptions, found: Findings) -> Classes:
+    """Masks of a single value can't be trained on, but they can be scored: they are all background, or all not."""
+    if len(values := _values(tallies)) > 1 or options.classes:
+        return decide(tallies, options, found)
+    marked = unpacked(max([1, *values]))
+    return Classes(names=("background", "foreground"), values=((0, 0, 0) if isinstance(marked, tuple) else 0, marked))
+
+
+def _confusions(path: Path, masks: list[Annotation], truth: Classes, predicted: Classes) -> list[np.ndarray]:
+    """Against the vote, and then against each annotator. Pixels that the prediction marks as nodata are left out."""
+    drawn, prediction = [truth.read(mask) for mask in masks], predicted.read(path)
+    matrices = []
+    for target in (vote(drawn, IGNORE), *drawn):
+        found = resize_labels(prediction, target.shape)
+        matrices.append(confusion(np.where(found == IGNORE, np.uint8(IGNORE), target), found, len(truth)))
+    return matrices

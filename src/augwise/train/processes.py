@@ -1,0 +1,51 @@
+"""Training in one process, or in the several that `accelerate launch` starts."""
+
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from augwise.models.devices import find_device
+
+T = TypeVar("T")
+
+
+def launched() -> int:
+    """How many processes train together."""
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+class Processes:
+    """Accelerate keeps global state and is slow to import, so a lone process, such as a study's trial, goes without."""
+
+    def __init__(self, device: str | None) -> None:
+        self.count, self.rank, self.device = launched(), 0, find_device(device)
+        if self.count > 1:
+            from accelerate import Accelerator, DistributedDataParallelKwargs
+
+            spare_layers = DistributedDataParallelKwargs(find_unused_parameters=True)
+            self._accelerator = Accelerator(
+                cpu=self.device.type == "cpu", mixed_precision="no", kwargs_handlers=[spare_layers]
+            )
+            self.rank = self._accelerator.process_index
+            self.device = self.device if self.device.type == "cpu" else self._accelerator.device
+
+    def synchronised(self, network: nn.Module) -> nn.Module:
+        """A wrapper that averages the gradients of the parameters that are trainable now."""
+        if self.count == 1:
+            return network
+        vars(network).pop("_is_accelerate_prepared", None)
+        return self._accelerator.prepare_model(network)
+
+    def mean(self, value: Tensor) -> float:
+        return float(value if self.count == 1 else self._accelerator.reduce(value, "sum") / self.count)
+
+    def on_first(self, work: Callable[[], T]) -> T:
+        """Has the first process do `work` while the others wait, and gives all of them its result."""
+        if self.count == 1:
+            return work()
+        result = [work() if self.rank == 0 else None]
+        torch.distributed.broadcast_object_list(result)
+        return result[0]  # type: ignore[return-value]

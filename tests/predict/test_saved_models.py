@@ -1,0 +1,47 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from augwise import commands
+from augwise.errors import InputError
+from augwise.models import load_model
+from augwise.predict.whole import probabilities
+from tests.train.drawn_sets import scene
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("model.json", json.dumps({"format": 2}), "format 2.*Upgrade augwise"),
+        ("model.json", "{", r"model\.json is damaged"),
+        ("model.safetensors", "cut short", r"model\.safetensors is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_run_is_refused(photos, tmp_path, name, content, message):
+    shutil.copytree(photos / "run", tmp_path / "run")
+    (tmp_path / "run" / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "run")
+
+
+def test_a_folder_without_a_model_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no finished model"):
+        load_model(tmp_path)
+
+
+def test_a_studys_folder_gives_its_model(photos, tmp_path):
+    shutil.copytree(photos / "run", tmp_path / "model")
+    assert load_model(tmp_path).card == load_model(photos / "run").card
+
+
+def test_the_onnx_file_takes_raw_pixels_with_nodata(rasters, tmp_path):
+    runtime = pytest.importorskip("onnxruntime")
+    pytest.importorskip("onnxscript")
+    commands.onnx(rasters / "run", tmp_path / "m.onnx")
+    session = runtime.InferenceSession(tmp_path / "m.onnx")
+    pixels, _ = scene(np.random.default_rng(3), (32, 32))
+    (found,) = session.run(None, {"images": pixels.transpose(2, 0, 1)[None].astype(np.float32)})
+    np.testing.assert_allclose(found[0], probabilities(load_model(rasters / "run"), pixels, "none"), atol=1e-4)
+    assert json.loads(session.get_modelmeta().custom_metadata_map["augwise"])["size"] == 32
