@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 from augwise.progress import track
@@ -32,12 +33,12 @@ def ahead(function: Callable[[T], R], items: Iterable[T], threads: int | None = 
         pool.shutdown(cancel_futures=True)
 
 
-def each(function: Callable[[T], R], items: Sequence[T], label: str = "Reading") -> Iterator[R]:
+def each(function: Callable[[T], R], items: Sequence[T], label: str = "Reading") -> Generator[R, None, None]:
     """As `ahead`, with progress, and in small chunks where the items are many, to spread the cost of a hand-over."""
     size = min(max(len(items) // 256, 1), 16)
     starts = range(0, len(items), size)
     chunks = ahead(lambda start: [function(item) for item in items[start : start + size]], starts)
-    with track(label, len(items)) as bar:
+    with track(label, len(items)) as bar, closing(chunks):
         for results in chunks:
             yield from results
             bar.advance(len(results))

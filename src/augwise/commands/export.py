@@ -1,0 +1,122 @@
+"""Augmented copies on disk, for other trainers."""
+
+import json
+import logging
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from augwise import files, recipes
+from augwise.data import Cache, DataOptions, Dataset, Split, announce, band_statistics, make_splits, open_dataset
+from augwise.data.copies import Copier, Variant, Written, operators
+from augwise.data.loader import fitted
+from augwise.data.work import each
+from augwise.errors import InputError
+from augwise.pipeline import Compose
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+_MOST_FILES = 10_000_000
+_HEADINGS = ("file", "mask", "label", "split", "source", "window", "group_id", "operator", "key", "georeferenced")
+
+
+@dataclass(frozen=True)
+class Exported:
+    out: Path
+    table: Path
+    copies: int
+    originals: int
+
+
+def export(
+    data: str | PathLike[str],
+    out: str | PathLike[str],
+    recipe: str | PathLike[str] | Compose | None = None,
+    source: DataOptions | None = None,
+    *,
+    copies: int = 1,
+    per_operator: bool = False,
+    originals: bool = False,
+    seed: int = 0,
+) -> Exported:
+    """Writes `copies` augmented copies of each training sample into the new or empty folder `out`.
+
+    With `per_operator`, each of the recipe's operators gets that many of its own. With `originals`, or with no recipe,
+    the samples of all splits are written untouched: that is how scenes are cut into georeferenced patches.
+    """
+    out = Path(out)
+    if out.exists() and (not out.is_dir() or any(not path.name.startswith(".") for path in out.iterdir())):
+        raise InputError(f"{out} is not an empty folder, and export never overwrites. Give a new one.")
+    if copies < 1:
+        raise InputError(f"--copies must be 1 or more, not {copies}.")
+    if recipe is None and (copies > 1 or per_operator):
+        raise InputError("Copies need a recipe. Pass --recipe; `augwise recipes` lists them.")
+    pipe = recipe if recipe is None or isinstance(recipe, Compose) else recipes.recipe(recipe)
+    dataset = open_dataset(data, source)
+    splits = make_splits(dataset)
+    announce(dataset, splits)
+    split = splits.replicate(0)
+
+    pipe = pipe and _for_files(pipe, dataset, split, seed)
+    ways = [] if pipe is None else operators(pipe) if per_operator else [("", pipe)]
+    if pipe and not ways:
+        raise InputError(f"--per-operator: the recipe {pipe.name} has no operators.")
+    if len(ways) * copies * len(split.train) > _MOST_FILES:
+        raise InputError(f"--copies {copies} would write over {_MOST_FILES:,} images. Ask for fewer.")
+    augmented = [Variant(way, name, number) for number, (name, way) in enumerate(ways * copies)]
+    untouched = [Variant()] if originals or pipe is None else []
+    rows = _write(dataset, split, {"train": untouched + augmented, "val": untouched, "test": untouched}, out)
+
+    if pipe:
+        recipes.save(pipe, out / "recipe.yaml")
+    held = {name: [dataset.samples[index].id for index in indices] for name, indices in split}
+    files.write_text(out / "export.json", json.dumps({"format": FORMAT, "seed": seed, "splits": held}, indent=1))
+    files.write_csv(out / "export.csv", [_HEADINGS, *rows])
+    return Exported(out, out / "export.csv", len(augmented) * len(split.train), len(untouched) * len(dataset))
+
+
+def _for_files(pipe: Compose, dataset: Dataset, split: Split, seed: int) -> Compose:
+    """The recipe as it can be stored in image files, with the training split's value ranges."""
+    if pipe.mixes:
+        log.warning("A copy has one source, so the recipe's mixing is left out. Apply that in your trainer.")
+    pipe = fitted(pipe.keeping(lambda op: not op.finishes and op.family != "mixing"), dataset).replace(seed=seed)
+    if dataset.spec.dtype != "uint8" and pipe.value_range is None:
+        pipe = pipe.replace(value_range=band_statistics(Cache(dataset, limit=0), split.train).value_range)
+    # Other trainers may know no ignored value, so invented pixels are background unless the labels already have one.
+    plain = dataset.classes.has_background and not dataset.classes.ignored
+    return pipe.replace(ignore_index=None) if plain else pipe
+
+
+def _write(dataset: Dataset, split: Split, variants: dict[str, list[Variant]], out: Path) -> list[tuple[object, ...]]:
+    """The folders get their names only once all their files are written. Returns the table's rows."""
+    copier, rows = Copier(dataset), []
+    jobs = [(name, index) for name, indices in split if variants[name] for index in indices]
+    with ExitStack() as stack:
+        drafts = {name: stack.enter_context(files.atomic(out / name)) for name in dict(jobs)}
+        results = each(lambda job: copier.write(job[1], variants[job[0]], drafts[job[0]]), jobs, "Writing copies")
+        stack.callback(results.close)  # after a fault, the threads must stop before their folders are removed
+        for (name, index), written in zip(jobs, results, strict=True):
+            rows += [_row(dataset, index, name, copy) for copy in written]
+    return rows
+
+
+def _row(dataset: Dataset, index: int, part: str, copy: Written) -> tuple[object, ...]:
+    def final(path: Path) -> str:
+        return f"{part}/{path.parent.name}/{path.name}"
+
+    sample = dataset.samples[index]
+    return (
+        final(copy.image),
+        ";".join(map(final, copy.masks)),
+        copy.label,
+        part,
+        Path(os.path.relpath(sample.files[0], dataset.root)).as_posix(),
+        " ".join(map(str, sample.window or ())),
+        sample.group,
+        copy.variant.operator,
+        " ".join(map(str, copy.variant.key(index))) if copy.variant.pipe else "",
+        "yes" if copy.georeferenced else "no",
+    )
