@@ -1,7 +1,7 @@
 """Turning, scaling, shearing and shifting about the frame's centre."""
 
 from collections.abc import Sequence
-from dataclasses import field
+from dataclasses import field, replace
 from math import ceil, cos, radians, sin, tan
 from typing import Annotated, Any
 
@@ -9,8 +9,8 @@ from pydantic import PlainValidator
 
 from augwise.engine.geometry import warp
 from augwise.engine.keys import Pair, Stream
-from augwise.engine.steps import Step, Warp
-from augwise.ops.arguments import PerAxis, Range, RotateMethod, axes, per_axis, within
+from augwise.engine.steps import Border, Step, Warp
+from augwise.ops.arguments import PerAxis, Range, RotateMethod, Symmetric, axes, per_axis, within
 from augwise.ops.frame import Frame
 from augwise.ops.moving import Bordered, Resampling
 
@@ -39,6 +39,11 @@ class Centred(Resampling, Bordered, abstract=True):
             height = ceil(abs(d) * frame.width + abs(e) * frame.height - 1e-6)
             width = ceil(abs(a) * frame.width + abs(b) * frame.height - 1e-6)
             shift = (0.0, 0.0)
+        return self.centred(frame, (a, b, d, e), height, width, shift)
+
+    def centred(self, frame: Frame, linear: Sequence[float], height: int, width: int, shift: Pair = (0.0, 0.0)) -> Warp:
+        """The row-major 2 by 2 map `linear`, from the frame's centre to that of a frame of this size, and a shift."""
+        a, b, d, e = linear
         c = (width - a * frame.width - b * frame.height) / 2 + shift[0]
         f = (height - d * frame.width - e * frame.height) / 2 + shift[1]
         return warp((a, b, c, d, e, f), height, width, self.interpolation, self.border, self.rotate_method == "ellipse")
@@ -88,3 +93,63 @@ class Affine(Centred):
         if self.balanced_scale and limits[0] < 1 < limits[1]:
             limits = (limits[0], 1.0) if rng.chance(0.5) else (1.0, limits[1])
         return rng.uniform(limits)
+
+
+class ShiftScaleRotate(Centred):
+    """Scales both axes by 1 + `scale_limit`, turns by `rotate_limit` degrees, and shifts by a share of each side.
+
+    The shift is in whole pixels. `shift_limit_x` and `shift_limit_y` replace `shift_limit` for their axis.
+    """
+
+    shift_limit: Annotated[Symmetric, within(-1, 1)] = (-0.0625, 0.0625)
+    scale_limit: Annotated[Symmetric, within(-0.999)] = (-0.1, 0.1)
+    rotate_limit: Symmetric = (-45.0, 45.0)
+    shift_limit_x: Annotated[Symmetric, within(-1, 1)] | None = field(default=None, kw_only=True)
+    shift_limit_y: Annotated[Symmetric, within(-1, 1)] | None = field(default=None, kw_only=True)
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        scale = 1 + rng.uniform(self.scale_limit, "scale_limit")
+        across = rng.uniform(self.shift_limit_x or self.shift_limit, "shift_x")
+        down = rng.uniform(self.shift_limit_y or self.shift_limit, "shift_y")
+        shift = int(across * frame.width), int(down * frame.height)
+        return [self.about_centre(frame, rng.uniform(self.rotate_limit, "rotate_limit"), (scale, scale), shift)]
+
+
+class Rotate(Centred):
+    """Turns counter-clockwise by `limit` degrees. `crop_border` keeps the largest window that shows no border."""
+
+    limit: Symmetric = (-90.0, 90.0)
+    crop_border: bool = field(default=False, kw_only=True)
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        degrees = rng.uniform(self.limit, "limit")
+        if not self.crop_border:
+            return [self.about_centre(frame, degrees)]
+        turn = self.about_centre(frame, degrees, size=_inscribed(frame.height, frame.width, degrees))
+        return [replace(turn, border=Border("replicate"))]  # so that no trace of the fill reaches a corner
+
+
+def _inscribed(height: int, width: int, degrees: float) -> tuple[int, int]:
+    """The size of the largest upright rectangle inside a turned frame."""
+    cosine, sine = abs(cos(radians(degrees))), abs(sin(radians(degrees)))
+    if min(height, width) <= 2 * sine * cosine * max(height, width) + 1e-9:
+        # Two opposite corners touch the long sides, and the short sides are out of reach.
+        down, across = (height / cosine, height / sine) if width >= height else (width / sine, width / cosine)
+        down, across = down / 2, across / 2
+    else:
+        determinant = cosine**2 - sine**2
+        down, across = (height * cosine - width * sine) / determinant, (width * cosine - height * sine) / determinant
+    return int(down + 1e-6) or 1, int(across + 1e-6) or 1
+
+
+class SafeRotate(Centred):
+    """Turns counter-clockwise by `limit` degrees, then squeezes each axis to keep the whole image in the frame."""
+
+    limit: Symmetric = (-90.0, 90.0)
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        angle, height, width = radians(rng.uniform(self.limit, "limit")), frame.height, frame.width
+        cosine, sine = cos(angle), sin(angle)
+        across = width / (abs(cosine) * width + abs(sine) * height)
+        down = height / (abs(sine) * width + abs(cosine) * height)
+        return [self.centred(frame, (across * cosine, across * sine, -down * sine, down * cosine), height, width)]

@@ -1,33 +1,18 @@
 """Cutting a window out of the frame."""
 
 from collections.abc import Sequence
-from math import exp, log, sqrt
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from augwise.engine.geometry import crop
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Step
-from augwise.ops.arguments import Fractions, Probability, Range, Side, within
+from augwise.ops.arguments import Probability, Side
 from augwise.ops.base import Family
 from augwise.ops.frame import Frame
 from augwise.ops.moving import Bordered
-from augwise.ops.resize import Resizing
-
-Position = Literal["center", "top_left", "top_right", "bottom_left", "bottom_right", "random"]
-
-
-def pad_to(rng: Stream, frame: Frame, height: int, width: int, position: Position) -> tuple[int, int, int, int]:
-    """The left, top, height and width of a window of at least this size that holds the frame at `position`."""
-    down, across = max(height - frame.height, 0), max(width - frame.width, 0)
-    if position == "center":
-        left, top = across // 2, down // 2
-    elif position == "random":
-        left, top = rng.integer((0, across)), rng.integer((0, down))
-    else:
-        left, top = across * position.endswith("right"), down * position.startswith("bottom")
-    return -left, -top, frame.height + down, frame.width + across
+from augwise.ops.padding import Position, pad_to
 
 
 class Cropping(Bordered, abstract=True):
@@ -101,31 +86,3 @@ class Crop(Cropping):
         )
         left, top, _, _ = self.room(rng, frame, bottom, right)
         return self.cut(frame, left + right - width, top + bottom - height, height, width)
-
-
-class RandomResizedCrop(Resizing):
-    """A window with a random share `scale` of the area and a log-uniform aspect `ratio`, stretched to `size`.
-
-    If ten tries don't fit, it takes the largest central window with an allowed aspect, as torchvision does.
-    """
-
-    size: tuple[Side, Side]
-    scale: Fractions = (0.08, 1.0)
-    ratio: Annotated[Range, within(1e-6)] = (0.75, 4 / 3)
-
-    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
-        most_height, most_width = frame.height, frame.width
-        log_ratio = log(self.ratio[0]), log(self.ratio[1])
-        for _ in range(10):
-            area, aspect = most_height * most_width * rng.uniform(self.scale), exp(rng.uniform(log_ratio))
-            height, width = round(sqrt(area / aspect)), round(sqrt(area * aspect))
-            if 0 < height <= most_height and 0 < width <= most_width:
-                left, top = rng.integer((0, most_width - width)), rng.integer((0, most_height - height))
-                break
-        else:
-            height = max(min(most_height, round(most_width / self.ratio[0])), 1)
-            width = max(min(most_width, round(most_height * self.ratio[1])), 1)
-            left, top = (most_width - width) // 2, (most_height - height) // 2
-        rng.note("window", (left, top, left + width, top + height))
-        new_height, new_width = frame.pixels(self.size[0]), frame.pixels(self.size[1])
-        return [crop(left, top, height, width), self.resize(height, width, new_height, new_width)]

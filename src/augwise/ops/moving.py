@@ -1,11 +1,18 @@
 """The arguments that geometric ops share."""
 
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated, Any, ClassVar
 
-from augwise.engine.steps import Border
-from augwise.ops.arguments import BorderMode, Fill, Interpolation, MaskFill, MaskInterpolation, paint
+from pydantic import PlainValidator
+
+from augwise.engine.keys import Stream
+from augwise.engine.steps import Border, Field, Paint, Warp
+from augwise.ops.arguments import BorderMode, Interpolation, MaskFill, MaskInterpolation, fill, paint
 from augwise.ops.base import Family, Op
+from augwise.ops.frame import Frame
+
+BorderFill = Annotated[Any, PlainValidator(lambda value: fill(value, "random_uniform"))]
 
 
 class Geometric(Op, abstract=True):
@@ -18,12 +25,26 @@ class Resampling(Geometric, abstract=True):
 
 
 class Bordered(Geometric, abstract=True):
-    """For ops that may look outside the frame. Unless `fill_mask` is given, masks get the ignore index there, or 0."""
+    """For ops that may look outside the frame. Unless `fill_mask` is given, masks get the ignore index there, or 0.
+
+    `fill="random_uniform"` draws one colour for each sample.
+    """
 
     border_mode: BorderMode = "constant"
-    fill: Fill = 0
+    fill: BorderFill = 0
     fill_mask: MaskFill = None
 
     @cached_property
     def border(self) -> Border:
-        return Border(self.border_mode, paint(self.fill), self.fill_mask)
+        return Border(self.border_mode, Paint() if self.fill == "random_uniform" else paint(self.fill), self.fill_mask)
+
+    def apply(self, frame: Frame, path: bytes) -> None:
+        first = len(frame.steps)
+        Op.apply(self, frame, path)
+        if self.fill == "random_uniform":
+            # From a stream of its own, so that the number of bands can't change the geometry.
+            rng = Stream(path + b"fill", frame.applied[-1][1] if frame.applied else None)
+            colour = Paint(rng.note("fill", tuple(rng.random() for _ in range(frame.bands))), relative=True)
+            for place, step in enumerate(frame.steps[first:], first):
+                if isinstance(step, (Warp, Field)) and step.border:
+                    frame.steps[place] = replace(step, border=step.border._replace(fill=colour))
