@@ -84,11 +84,12 @@ def test_arms_differ_in_their_recipe_alone_and_processes_agree(spots, tmp_path):
 
 
 def test_a_classifiers_report_keeps_names_as_text(spots, tmp_path):
+    aw.save(aw.Compose([aw.MixUp()]), tmp_path / "mix.yaml")
     names = ["<script>alert(1)", "=2+$x_{$ 猫"]
     for place, file in enumerate(sorted((spots(40) / "images").iterdir())):
         (tmp_path / "data" / names[place % 2]).mkdir(parents=True, exist_ok=True)
         shutil.copy(file, tmp_path / "data" / names[place % 2] / f"<b>{file.name}")
-    run("study", tmp_path / "data", tmp_path / "out", "--recipes face-mix --seeds 2")
+    run("study", tmp_path / "data", tmp_path / "out", f"--recipes {tmp_path / 'mix.yaml'} --seeds 2")
     page = Page(tmp_path / "out")
     assert not page.tags & {"script", "b"} and all(name in page.text for name in names)
     assert "Where the classifier looks" in page.text

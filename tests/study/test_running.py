@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
+import augwise as aw
 from augwise.commands import study
 from augwise.errors import InputError
 from augwise.study.folder import held
@@ -34,7 +35,7 @@ class Made:
 
     def study(self, data, out, settings=None, **options):
         self.calls.clear()
-        options = {"recipes": ("flips", "nnunet"), "seeds": 3, "no_images": True, **options}
+        options = {"recipes": ("flips", "eo-basic"), "seeds": 3, "no_images": True, **options}
         return study(data, out, StudyOptions(**options), settings=settings, train=self.train)
 
 
@@ -44,7 +45,7 @@ def rows(out):
 
 
 def test_the_folder_holds_the_verdict_and_the_recipe(spots, tmp_path):
-    made = Made({"flips": 0.05, "nnunet": -0.05})
+    made = Made({"flips": 0.05, "eo-basic": -0.05})
     made.study(spots(110), tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["baseline"], summary["winner"], summary["recommended"]) == ("none", "flips", "flips")
@@ -59,7 +60,7 @@ def test_the_folder_holds_the_verdict_and_the_recipe(spots, tmp_path):
 
 
 def test_test_scores_never_affect_the_choice_and_only_the_chosen_are_shown(spots, tmp_path):
-    summary = Made({"flips": 0.05}, {"flips": -0.05, "nnunet": 0.2}).study(spots(110), tmp_path)
+    summary = Made({"flips": 0.05}, {"flips": -0.05, "eo-basic": 0.2}).study(spots(110), tmp_path)
     assert summary.recommended == "flips"
     assert [arm.recipe for arm in summary.test.arms] == ["none", "flips"]
     assert "which is a loss" in (tmp_path / "report.html").read_text()
@@ -114,7 +115,7 @@ def test_trials_are_reused_only_while_they_still_apply(spots, tmp_path):
 
 def test_a_failed_trial_is_reported_and_tried_again(spots, tmp_path):
     def fail(name, seed):
-        if name == "nnunet" or (name, seed) == ("flips", 0):
+        if name == "eo-basic" or (name, seed) == ("flips", 0):
             raise MemoryError("no room")
 
     made = Made({"flips": 0.1}, fails=fail)
@@ -131,10 +132,13 @@ def test_a_function_that_never_works_stops_the_study_with_its_reason(spots, tmp_
 
 
 def test_many_arms_are_dropped_between_seeds_but_never_the_baseline(spots, tmp_path):
-    gains = {"flips": 0.02, "nnunet": 0.1, "eo-basic": 0.04, "randaugment": 0.06, "trivialaugment": 0.08}
-    summary = Made(gains).study(spots(110), tmp_path, recipes=tuple(gains), seeds=5)
+    gains = {"a": 0.02, "b": 0.1, "c": 0.04, "d": 0.06, "e": 0.08}
+    for name in gains:
+        aw.save(aw.Compose([aw.HorizontalFlip()]), tmp_path / f"{name}.yaml")
+    recipes = [str(tmp_path / f"{name}.yaml") for name in gains]
+    summary = Made(gains).study(spots(110), tmp_path, recipes=recipes, seeds=5)
     assert [arm.seeds for arm in summary.arms] == [5, 2, 5, 2, 2, 3]
-    assert (summary.winner, len(summary.dropped)) == ("nnunet", 4)
+    assert (summary.winner, len(summary.dropped)) == ("b", 4)
 
 
 def test_a_recipe_named_twice_runs_with_other_draws(spots, tmp_path):
@@ -162,9 +166,10 @@ def test_an_ablation_finds_the_family_that_matters(spots, tmp_path):
         )
         return 0.7 + 0.1 * ("photometric" in families) + noise
 
-    summary = study(spots(110), tmp_path, StudyOptions(ablate="nnunet", seeds=3, no_images=True), train=train)
+    aw.save(aw.Compose([aw.Affine(), aw.OneOf([aw.RandomGamma(), aw.GaussNoise()])]), tmp_path / "whole.yaml")
+    summary = study(spots(110), tmp_path, StudyOptions(ablate=str(tmp_path / "whole.yaml"), seeds=3), train=train)
     helped = {arm.recipe for arm in summary.arms if arm.low > 0.05}
-    assert helped == {"nnunet", "only photometric", "without geometric", "without noise"}
+    assert helped == {"whole", "only photometric", "without geometric", "without noise"}
     assert [arm.recipe for arm in summary.removals.arms if arm.high < -0.05] == ["without photometric"]
 
 
@@ -186,3 +191,15 @@ def test_a_newer_study_is_refused(spots, tmp_path):
         (tmp_path / "plan.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="Upgrade augwise"):
         Made().study(spots(40), tmp_path)
+
+
+def test_a_condition_that_always_fails_leaves_the_others_standing(spots, tmp_path):
+    def train(pipeline, split, seed):
+        if len(split.train) == 10:
+            raise MemoryError
+        return np.full(len(split.val + split.test), 0.7 + 0.1 * (pipeline.name == "flips") + 0.01 * seed)
+
+    options = StudyOptions(recipes="flips", seeds=4, cross={"train_size": (10, 20, 40)})
+    summary = study(spots(110), tmp_path, options, train=train)
+    assert [each.levels["train_size"] for each in summary.conditions] == ["20", "40"]
+    assert (summary.winner, len(summary.failures)) == ("flips", 8)

@@ -166,12 +166,13 @@ def test_the_chance_of_being_best_is_the_t_posterior_for_two_arms():
     assert outlook(table, compare(table, "a0")).chance_best == pytest.approx(expected, abs=0.01)
 
 
-def test_the_seeds_that_would_settle_it_are_the_fewest_that_do():
+def test_the_seeds_that_would_settle_it_give_a_paired_t_test_about_80_percent_power():
     gains = np.array([0.03, -0.01, 0.03, 0.0])
     table = flat([[0.7] * 4, 0.7 + gains])
     seeds = outlook(table, compare(table, "a0")).seeds
-    reach = [stats.t.ppf(0.975, n - 1) * gains.std(ddof=1) / np.sqrt(n) for n in (seeds - 1, seeds)]
-    assert reach[0] > gains.mean() > reach[1]
+    effect = gains.mean() / gains.std(ddof=1)
+    power = [stats.nct.sf(stats.t.ppf(0.975, n - 1), n - 1, effect * np.sqrt(n)) for n in (seeds - 2, seeds)]
+    assert power[0] < 0.78 < power[1]
 
 
 def test_seeds_cannot_settle_what_the_groups_disagree_on():

@@ -71,8 +71,8 @@ from augwise.study.workers import started
 with started(2, None, "cpu", 2) as workers:
     workers.executor.submit(lambda: (print(os.getpid(), flush=True), time.sleep(60))).result()
 """
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
-        worker = psutil.Process(int(parent.stdout.readline()))
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stderr.readline()))
         parent.kill()
     deadline = time.monotonic() + 30
     while alive(worker) and time.monotonic() < deadline:

@@ -17,6 +17,7 @@ COMMANDS: list[str] = [
     "check",
     "preview",
     "export",
+    "recipes",
     "train",
     "predict",
     "evaluate",

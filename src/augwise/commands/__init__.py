@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augwise.commands.check import check
-    from augwise.commands.export import export
-    from augwise.commands.preview import preview
     from augwise.commands.demo import demo
     from augwise.commands.evaluate import evaluate
+    from augwise.commands.export import export
     from augwise.commands.onnx import onnx
     from augwise.commands.predict import predict
+    from augwise.commands.preview import preview
+    from augwise.commands.recipes import recipes
     from augwise.commands.refine import refine
     from augwise.commands.search import search
     from augwise.commands.study import study
@@ -23,12 +24,13 @@ if TYPE_CHECKING:
 
 __all__: list[str] = [
     "check",
-    "export",
-    "preview",
     "demo",
     "evaluate",
+    "export",
     "onnx",
     "predict",
+    "preview",
+    "recipes",
     "refine",
     "search",
     "study",

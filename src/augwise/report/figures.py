@@ -95,7 +95,7 @@ def learning_curves(results: Results, summary: Summary, condition: int) -> Figur
     figure = Figure(figsize=(_WIDTH, 3))
     scores, losses = figure.subplots(1, 2, sharex=True)
     for arm in (shown := [arm for arm in summary.arms if arm in best]):
-        points = np.concatenate([trial.curve for trial in results.of(arm.recipe, condition).values()])
+        points = np.concatenate([np.empty((0, 3)), *(t.curve for t in results.of(arm.recipe, condition).values())])
         look = _look(summary.arms.index(arm))
         for axes, column, scale in ((scores, 2, 100), (losses, 1, 1)):
             known = points[np.isfinite(points[:, column])]

@@ -12,7 +12,15 @@ from augwise.report.tables import Table
 from augwise.study.results import Results
 from augwise.study.summary import Summary
 from augwise.study.trial import Cell
-from augwise.study.wording import findings, metric_name
+from augwise.study.wording import called, findings, metric_name
+
+_MEANINGS = {
+    "jaccard": "Jaccard measures how well the predicted area overlaps the labelled one.",
+    "dice": "Dice measures how well the predicted area overlaps the labelled one.",
+    "mean_iou": "Mean IoU measures how well predicted and labelled areas overlap, with every class counting alike.",
+    "f1": "F1 falls with both missed cases and false alarms.",
+    "macro_f1": "Macro-F1 falls with both missed cases and false alarms, with every class counting alike.",
+}
 
 
 def _embedded(content: bytes | str) -> str:
@@ -38,7 +46,7 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = _embedded
+    environment.filters |= {"embedded": _embedded, "called": called}
     cell = published[0] if published else Cell(0, summary.recommended, 0)
     condition = results.design.conditions[cell.condition]
     model = load_model(published[1]) if pictures and published else None
@@ -50,6 +58,7 @@ def render_page(
         condition=condition.name,
         summary=summary,
         metric=metric_name(summary.metric),
+        meaning=_MEANINGS.get(summary.metric.removesuffix("_per_image"), ""),
         findings=findings(summary),
         notice=notice,
         tables=tables,

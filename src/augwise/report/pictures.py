@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -22,8 +23,8 @@ from augwise.study.trial import Cell
 from augwise.study.wording import metric_name, points
 
 _IN_A_ROW = 6
-_SMALL, _LARGE = 192, 360
-_LABEL, _PREDICTION = (0, 255, 140), (255, 40, 220)
+_SMALL, _LARGE = 144, 256
+_LABEL, _PREDICTION = (0, 255, 140), (20, 70, 255)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str
     condition = results.design.conditions[cell.condition]
     dataset, indices = condition.dataset, _spread(condition.split(cell.replicate).train)
     images = [dataset.read_image(index) for index in indices]
+    targets: dict[str, Any]
     if dataset.task == "segmentation":
         targets = {
             "masks": [resize_labels(dataset.read_target(i), im.shape) for i, im in zip(indices, images, strict=True)]
@@ -46,7 +48,7 @@ def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str
         targets = {"labels": [np.array(dataset.samples[index].label) for index in indices]}
     size, crop = (model.card.size, model.card.crop) if model else (_SMALL, False)
     value_range = model.card.statistics.value_range if model else None
-    strips = {}
+    strips: dict[str, list[Picture]] = {}
     for arm in (arm for arm in results.design.arms if results.of(arm.name)):
         pipeline = Compose(
             [in_frame(arm.recipe, size=(size, size), crop=crop)], seed=arm.draws, value_range=value_range

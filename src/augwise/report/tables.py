@@ -10,6 +10,8 @@ from augwise.study.summary import ArmSummary, Comparison, Summary
 from augwise.study.trial import Part, Trial
 from augwise.study.wording import interval, metric_name, points, reading
 
+NAMES = ("recipes", "test", "other-source", "removals", "conditions", "classes")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,7 +24,7 @@ class Table:
 
 
 def paper_tables(results: Results, summary: Summary) -> dict[str, Table]:
-    """Those that the study has, by file name."""
+    """Those of `NAMES` that the study has."""
     tables = {"recipes": comparison_table(summary)}
     if summary.test:
         tables["test"] = comparison_table(summary.model_copy(update={"arms": summary.test.arms}), mark_best=False)

@@ -48,10 +48,8 @@ def suited_recipes(dataset: Dataset) -> tuple[str, ...]:
     """Few arms, since each one more costs seeds and widens every interval. Less data gets a stronger recipe."""
     if dataset.raster:
         suited = "eo-aggressive" if len(dataset) < 1000 else "eo-advanced"
-    elif dataset.task == "segmentation":
-        suited = "nnunet"
     else:
-        suited = "face-affine-simple" if len(dataset) < 10_000 else "face-mix"
+        suited = "any-way-up" if dataset.task == "segmentation" else "upright"
     return ("flips", "trivialaugment", suited)
 
 

@@ -114,9 +114,9 @@ def _by_condition(results: Results, enough: bool) -> tuple[ConditionSummary, ...
     design = results.design
     comparisons = (len(design.arms) - 1) * len(design.conditions)
     summaries = []
-    for index, condition in enumerate(design.conditions if len(design.conditions) > 1 else ()):
+    for index in results.compared_conditions() if len(design.conditions) > 1 else ():
         verdict = compare(results.table("val", [index]), design.baseline, comparisons=comparisons, intervals=enough)
-        summaries.append(ConditionSummary(**_fields(results, verdict, index), levels=condition.levels))
+        summaries.append(ConditionSummary(**_fields(results, verdict, index), levels=design.conditions[index].levels))
     return tuple(summaries)
 
 

@@ -89,7 +89,7 @@ def open_conditions(
         dataset = open_dataset(data, options)
         splits = make_splits(dataset)
         announce(dataset, splits)
-        return dataset, splits, test and _other_source(test, dataset)
+        return dataset, splits, _other_source(test, dataset) if test else None
 
     conditions = []
     for combination in itertools.product(*cross.values()):

@@ -118,4 +118,6 @@ def held(path: Path) -> Iterator[Folder]:
     except Timeout:
         raise InputError(f"Another command is working in {path}. Wait for it to end, or choose another -o.") from None
     with lock:
+        for draft in folder.trials.glob(".draft-*"):  # Left by a kill.
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
         yield folder

@@ -48,12 +48,18 @@ class RunOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, title="Study")
 
-    seeds: int | None = Field(None, ge=1, le=1000, description="How many times each recipe is trained. By default, 5.")
-    budget: str | None = Field(None, description="The time to plan steps and seeds for, such as 20m or 8h.")
-    test: Path | None = Field(None, description="Another source with the same classes, on which every arm is scored.")
-    no_images: bool = Field(False, description="Leave the data's pictures and file names out of the report.")
-    workers: PositiveInt | None = Field(None, description="Trials at a time. By default, one for each core or GPU.")
-    scheduler: str | None = Field(None, description="Run the trials on the Dask cluster at this address.")
+    seeds: int | None = Field(
+        default=None, ge=1, le=1000, description="How many times each recipe is trained. By default, 5."
+    )
+    budget: str | None = Field(default=None, description="The time to plan steps and seeds for, such as 20m or 8h.")
+    test: Path | None = Field(
+        default=None, description="Another source with the same classes, on which every arm is scored."
+    )
+    no_images: bool = Field(default=False, description="Leave the data's pictures and file names out of the report.")
+    workers: PositiveInt | None = Field(
+        default=None, description="Trials at a time. By default, one for each core or GPU."
+    )
+    scheduler: str | None = Field(default=None, description="Run the trials on the Dask cluster at this address.")
 
     @field_validator("budget")
     @classmethod
@@ -65,18 +71,24 @@ class RunOptions(BaseModel):
 
 class StudyOptions(RunOptions):
     recipes: Words | None = Field(
-        None, min_length=1, description="The recipes to compare: built-in names or files. By default, three that suit."
+        default=None,
+        min_length=1,
+        description="The recipes to compare: built-in names or files. By default, three that suit.",
     )
-    baseline: str = Field("none", description="The recipe that the others are measured against.")
-    ablate: str | None = Field(None, description="Take this recipe apart: each family added alone and removed alone.")
-    ablate_by: Literal["family", "op"] = Field("family", description="The parts that --ablate takes a recipe into.")
+    baseline: str = Field(default="none", description="The recipe that the others are measured against.")
+    ablate: str | None = Field(
+        default=None, description="Take this recipe apart: each family added alone and removed alone."
+    )
+    ablate_by: Literal["family", "op"] = Field(
+        default="family", description="The parts that --ablate takes a recipe into."
+    )
     cross: Annotated[dict[str, Words], BeforeValidator(_as_factors)] = Field(
-        {},
+        default={},
         description="Repeat the study at each level of a setting: model=a,b or train_size=100,1000, also transfer, "
         "label, annotators or another training setting. May be given several times.",
     )
     drop: bool | None = Field(
-        None, description="Drop the worse arms between seeds. By default, where there are over five arms."
+        default=None, description="Drop the worse arms between seeds. By default, where there are over five arms."
     )
 
     @field_validator("cross")

@@ -10,6 +10,7 @@ from augwise.study.statistics import Difference, Variance, Verdict, gains_withou
 
 MOST_SEEDS = 100
 _DRAWS = 20_000
+_FOUR_IN_FIVE = 0.8416  # The 80th percentile of the standard normal distribution.
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Outlook:
     contender: str
     """The best arm other than the baseline. The figures below assume that its observed difference is its true one."""
     seeds: int | None
-    """The seeds at which its interval would just leave out zero; None where no number of seeds would do."""
+    """The seeds at which its interval would leave out zero four times in five; None where no number would do."""
     groups: int | None
     """Where seeds can't do it: the validation groups that would, at `MOST_SEEDS` seeds. None for an exact tie."""
 
@@ -47,9 +48,8 @@ def _chance_best(verdict: Verdict, rivals: list[Difference]) -> float:
     errors /= np.sqrt(random.chisquare(freedom, (_DRAWS, 1)) / freedom)
     gains = np.hstack([np.zeros((_DRAWS, 1)), np.array([each.delta for each in rivals]) + spread * errors])
     names = [verdict.baseline, *(each.arm for each in rivals)]
-    if not spread.any():
-        return 1 / sum(each.delta == verdict[verdict.recommended].delta for each in verdict.differences)
-    return float(np.mean(gains.argmax(axis=1) == names.index(verdict.recommended)))
+    best = gains == gains.max(axis=1, keepdims=True)  # Arms that are exactly alike share the chance.
+    return float(np.mean(best[:, names.index(verdict.recommended)] / best.sum(axis=1)))
 
 
 def _to_settle(table: Table, verdict: Verdict, contender: Difference) -> tuple[int | None, int | None]:
@@ -59,25 +59,28 @@ def _to_settle(table: Table, verdict: Verdict, contender: Difference) -> tuple[i
     lasting = min(from_groups.value, _lasting_variance(table, contender.arm, verdict.baseline))
 
     def reach(seeds: int, more_groups: float = 1) -> float:
+        """The smallest true gain that such a study would usually show."""
         shrink = contender.seeds / seeds
-        return half_width(
+        parts = (
             Variance(from_seeds.value * shrink, from_seeds.freedom * (seeds - 1) / (contender.seeds - 1)),
-            Variance((lasting + (from_groups.value - lasting) * shrink) / more_groups, from_groups.freedom),
-            verdict.comparisons,
+            Variance(
+                (lasting + (from_groups.value - lasting) * shrink) / more_groups, from_groups.freedom * more_groups
+            ),
         )
+        return half_width(*parts, verdict.comparisons) + _FOUR_IN_FIVE * math.sqrt(parts[0].value + parts[1].value)
 
     gain = abs(contender.delta)
     seeds = next((n for n in range(contender.seeds + 1, MOST_SEEDS + 1) if reach(n) < gain), None)
     if seeds:
         return seeds, None
-    factor = next((f for f in (1.5, 2, 3, 5, 10) if reach(MOST_SEEDS, f) < gain), None)
-    return None, factor and math.ceil(factor * verdict.groups)
+    factor = next((f for f in (1.5, 2, 3, 5, 10, 20) if reach(MOST_SEEDS, f) < gain), None)
+    return None, math.ceil(factor * verdict.groups) if factor else None
 
 
 def _lasting_variance(table: Table, arm: str, baseline: str) -> float:
     """The part of the jackknife's variance that more seeds won't average away: what replicates have in common."""
     gains = gains_without_each_group(table, arm, baseline)
-    if not np.isfinite(gains).all() or not np.array_equal(*(s.groups for s in list(table[baseline].values())[:2])):
+    if any(len(score.groups) < gains.shape[1] for score in table[baseline].values()):
         return math.inf  # Under folds, further seeds only meet the same groups again.
     covariance = np.cov(gains, bias=True) * (gains.shape[1] - 1)
     return max(0.0, float(covariance[~np.eye(len(gains), dtype=bool)].mean()))

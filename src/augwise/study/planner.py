@@ -29,7 +29,7 @@ def make_plan(lab: Lab, design: Design, options: RunOptions, work: Workload, def
         log.info("The data or the options have changed, so there is a new plan. Trials that still apply are kept.")
     # More seeds or one more recipe keep the steps, and with them the trials that are done.
     setups = earlier.setups if earlier and earlier.training == training else _prepared(lab, design)
-    extends = earlier is not None and setups is earlier.setups and not options.budget
+    extends = earlier is not None and setups is earlier.setups and not (options.budget or default_budget)
     steps_fixed = extends or any(
         each.settings.steps or each.settings.epochs or each.settings.preset for each in design.conditions
     )

@@ -56,9 +56,13 @@ class Results:
             self._scores[cell, part] = self.trials[cell].score(part, groups, self.metric(cell.condition))
         return self._scores[cell, part]
 
+    def compared_conditions(self) -> list[int]:
+        """Those in which the baseline has a score. One whose trials all fail must not take the others with it."""
+        return sorted({cell.condition for cell in self.trials if cell.arm == self.design.baseline})
+
     def table(self, part: Part = "val", conditions: Sequence[int] | None = None) -> Table:
         """Each arm's scores, averaged over the conditions. A replicate that lacks one of them is left out."""
-        conditions = conditions or range(len(self.design.conditions))
+        conditions = conditions or self.compared_conditions() or [0]
         table: Table = {arm.name: {} for arm in self.design.arms}
         for arm, row in table.items():
             for replicate in range(self.plan.seeds):

@@ -64,6 +64,8 @@ class Runner:
                     self._waiting = self._load_needed()
                     bar.resize(finished + self.trials_left())
                 self._show_running(bar)
+        if not self.results.table()[self._design.baseline]:
+            raise next(iter(self.results.failures.values()))
         return self.results
 
     def publish_model(self, cell: Cell) -> None:
@@ -124,10 +126,10 @@ class Runner:
         log.info("  %s: %s %.3f", name, self.results.metric(cell.condition), self.results.score(cell).value)
 
     def _hopeless(self) -> bool:
-        """Nothing can be compared if the baseline fails at every seed, or at three with no success."""
-        failed = {cell.replicate for cell in self.results.failures if cell.arm == self._design.baseline}
-        baseline = self._design.baseline
-        return len(failed) >= min(3, self.results.plan.seeds) and not self.results.table()[baseline]
+        """The baseline has had three seeds, or all there are, without one success."""
+        failed = sum(cell.arm == self._design.baseline for cell in self.results.failures)
+        tries = min(3, self.results.plan.seeds) * len(self._design.conditions)
+        return failed >= tries and not self.results.compared_conditions()
 
     def _seconds_each(self) -> float:
         seconds = [trial.seconds for trial in self.results.trials.values()]

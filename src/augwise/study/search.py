@@ -41,7 +41,7 @@ def explore(lab: Lab, built_in: Design, plan: Plan) -> tuple[Arm, Arm]:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(seed=plan.setups[0].settings.seed, n_startup_trials=batch, constant_liar=True)
     search = optuna.create_study(direction="maximize", sampler=sampler)
-    space = dict.fromkeys(Strengths._fields, optuna.distributions.FloatDistribution(0, 1, step=0.1))
+    space: dict = dict.fromkeys(Strengths._fields, optuna.distributions.FloatDistribution(0, 1, step=0.1))
     with track("Searching", plan.extra_trials) as bar:
         known = dict(zip(built_in.arms, scores(built_in.arms), strict=True))
         bar.advance(len(known))

@@ -44,14 +44,14 @@ def listed(names: Iterable[str]) -> str:
 
 
 def verdict_sentence(summary: Summary) -> str:
-    baseline, best = _called(summary.baseline), summary.arm(summary.recommended)
+    baseline, best = called(summary.baseline), summary.arm(summary.recommended)
     if len(summary.arms) == 1:
         return f"No verdict: every trial failed except those with {baseline}."
     if summary.winner:
         return f"The recipe {summary.winner} is better than {baseline}: {_gain(summary.arm(summary.winner), summary)}."
     if summary.too_few_groups or all(reading(arm, summary) in ("baseline", "no interval") for arm in summary.arms):
         why = "fewer than 5 independent groups" if summary.too_few_groups else "one seed or one validation group"
-        return f"No verdict: {why} can't tell a gain from luck. The best score came with {_called(best.recipe)}."
+        return f"No verdict: {why} can't tell a gain from luck. The best score came with {called(best.recipe)}."
     if summary.candidates:
         gain = _gain(summary.arms[1], summary)
         return f"The search found nothing clearly better than {baseline}. Its own recipe gave {gain}."
@@ -99,7 +99,7 @@ def findings(summary: Summary) -> list[str]:
     return lines
 
 
-def _called(recipe: str) -> str:
+def called(recipe: str) -> str:
     return "no augmentation" if recipe == "none" else recipe
 
 
@@ -112,7 +112,7 @@ def _outlook(summary: Summary) -> str:
     assert summary.outlook
     outlook = summary.outlook
     chance = f"{min(99, round(100 * outlook.chance_best))}%"
-    question = f"{outlook.contender} against {_called(summary.baseline)}"
+    question = f"{outlook.contender} against {called(summary.baseline)}"
     if outlook.seeds:
         cost = f"{outlook.seeds / summary.seeds:.1f} times this study's time"
         remedy = (
@@ -125,7 +125,7 @@ def _outlook(summary: Summary) -> str:
         )
     else:
         remedy = f"The difference of {question} is too small for any practical budget to settle."
-    return f"The chance that {_called(summary.recommended)} is truly the best of these is about {chance}. {remedy}"
+    return f"The chance that {called(summary.recommended)} is truly the best of these is about {chance}. {remedy}"
 
 
 def _confirmation(test: Confirmation, summary: Summary) -> str:
@@ -135,7 +135,7 @@ def _confirmation(test: Confirmation, summary: Summary) -> str:
     )
     opening = f"On {test.samples} test images that played no part in the choice,"
     if not chosen:
-        return f"{opening} {_called(base.recipe)} scored {points(base.mean)}. {looks}"
+        return f"{opening} {called(base.recipe)} scored {points(base.mean)}. {looks}"
     meanings = {"better": "which confirms a gain", "worse": "which is a loss"}
     scored = [
         f"{arm.recipe} scored {points(arm.mean)} against {points(base.mean)}: {_gain(arm, summary)}, "

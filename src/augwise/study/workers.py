@@ -31,7 +31,7 @@ class Workers:
 def started(workers: int | None, scheduler: str | None, device: str | None, trials: int) -> Iterator[Workers]:
     """One thread for each trial and a trial on each core: small models gain little from more threads.
 
-    A thread count changes rounding, so it is 1 wherever the trials could fill the cores, here and on a cluster.
+    A thread count changes rounding, so it is 1, as on a cluster, unless something else holds the workers back.
     """
     if scheduler:
         with _cluster(scheduler) as (executor, size):
@@ -40,8 +40,8 @@ def started(workers: int | None, scheduler: str | None, device: str | None, tria
     cores, gpus = loky.cpu_count(), _gpus(device)
     room = max(1, psutil.virtual_memory().available // _MEMORY_PER_WORKER)
     count = workers or min(trials, room, len(gpus) or cores)
-    threads = max(1, cores // count) if gpus or trials < cores else 1
-    executor = _InProcess() if count == 1 else _Processes([gpus[i % len(gpus)] if gpus else {} for i in range(count)])
+    threads = max(1, cores // count) if gpus or count < min(trials, cores) else 1
+    executor = _InProcess() if workers == 1 else _Processes([gpus[i % len(gpus)] if gpus else {} for i in range(count)])
     try:
         yield Workers(executor, lambda: count, threads)
     finally:
@@ -115,6 +115,7 @@ class _Processes(Executor):
 def _follow(parent: int) -> None:
     """Leaves Ctrl-C to the parent, and ends this worker when the parent is gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)  # Standard output is for the command's result alone.
 
     def watch() -> None:
         while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
