@@ -24,7 +24,7 @@ import augwise as aw
 from augwise.data import Cache, DataOptions, Loader, duplicates, make_splits, open_dataset
 from augwise.data.layouts import index_folder
 from augwise.data.records import Findings
-from augwise.data.work import cores
+from augwise.pipeline.threads import cores
 
 BATCH = 32
 CELEBA_ROWS = 202_599

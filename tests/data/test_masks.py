@@ -176,3 +176,9 @@ def test_real_lesions_are_foreground_in_both_kinds_of_file(real_data):
     assert (len(dataset), dataset.classes.binary, dataset.problems) == (1000, True, ())
     targets = np.array([dataset.read_target(index) for index in range(200)])
     assert targets[:, 75, 100].mean() > 0.9 and targets[:, 0, 0].mean() < 0.05
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_photos_given_as_masks_are_refused(tmp_path, bands):
+    with pytest.raises(InputError, match=r"masks/a0\.jpg, look like photos"):
+        opened(pairs(tmp_path, mask="masks/{}.jpg", masks=lambda n: photo(n, bands=bands)))

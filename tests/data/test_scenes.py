@@ -12,7 +12,7 @@ import shapely
 
 from augwise.data import IGNORE, Cache, ImageSpec, make_splits
 from augwise.errors import InputError
-from tests.data.making import SHAPE, box, grid, opened, reflectance, save_raster, scenes, stripes
+from tests.data.making import SHAPE, box, grid, opened, pairs, photo, reflectance, save_raster, scenes, stripes
 
 WIDE = (200, 300)
 
@@ -207,3 +207,33 @@ def test_real_rasters_open_unchanged(real_data, name, bands, dtype, values):
         values,
     )
     assert make_splits(dataset).verdict
+
+
+def tiles_at(root, places, shape=SHAPE):
+    for number, place in enumerate(places):
+        save_raster(root / f"images/{number}.tif", reflectance(number, shape), place)
+        save_raster(root / f"masks/{number}.tif", box(0, shape, value=1), place)
+    return root
+
+
+def test_a_row_of_touching_tiles_keeps_every_tile_whole(tmp_path):
+    dataset = opened(tiles_at(tmp_path, [grid(east=480 * number) for number in range(8)]))
+    assert (len(dataset), dataset.groups, {sample.shape for sample in dataset.samples}) == (8, 8, {SHAPE})
+
+
+def test_several_dates_of_one_place_share_their_blocks(tmp_path):
+    dataset = opened(tiles_at(tmp_path, [grid()] * 3, WIDE))
+    assert len({(sample.window, sample.group) for sample in dataset.samples}) == dataset.groups == len(dataset) / 3
+    assert opened(tmp_path, group="none").groups == 3
+
+
+def test_small_rasters_that_all_claim_one_place_get_a_warning(tmp_path):
+    dataset = opened(tiles_at(tmp_path, [grid()] * 6))
+    assert dataset.groups == 6 and "claim the same place" in dataset.problems[0].message
+
+
+def test_patches_of_photos(tmp_path):
+    dataset = opened(pairs(tmp_path), patch=20)
+    for index, sample in enumerate(dataset.samples):
+        np.testing.assert_array_equal(dataset.read_image(index), photo(index // 6)[sample.window.slices])
+        np.testing.assert_array_equal(dataset.read_target(index), box(index // 6, value=1)[sample.window.slices])

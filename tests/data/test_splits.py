@@ -178,3 +178,9 @@ def test_real_lesions_never_cross(real_data):
     lesions = [set(dataset.columns["lesion_id"][list(part)]) for _, part in make_splits(dataset).folds[0]]
     assert sum(map(len, lesions)) == len(set(dataset.columns["lesion_id"]))
     assert dataset.groups > 0.99 * sum(map(len, lesions))
+
+
+def test_a_class_in_the_names_is_not_a_scene(tmp_path):
+    for number in range(8):
+        save(tmp_path / "{0}/{0}_patch{1}.png".format(["benign", "malignant"][number % 2], number), photo(number))
+    assert opened(tmp_path).groups == 8

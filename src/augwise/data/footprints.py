@@ -48,7 +48,7 @@ def blocks_of_tiles(areas: Sequence[shapely.Polygon]) -> list[int | None]:
     # Blocks of three tiles keep most of an overlapping mosaic, but a small one has to make do with less.
     area = float(np.prod(in_tiles.max(axis=0) + 1))
     side = max(np.sqrt(area / _BLOCKS), min(3.0, np.sqrt(area / (2 * _ENOUGH_GROUPS))) if overlaps.size else 1.0)
-    blocks = np.unique(np.floor(in_tiles / side + 1e-3), axis=0, return_inverse=True)[1].ravel()
+    blocks = np.unique(np.floor((in_tiles + 0.25) / side), axis=0, return_inverse=True)[1].ravel()
     kept = np.ones(len(areas), bool)
     for first, second in overlaps[:, blocks[overlaps[0]] != blocks[overlaps[1]]].T:
         if kept[first] and kept[second]:

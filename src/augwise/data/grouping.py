@@ -8,6 +8,7 @@ import numpy as np
 
 from augwise.data import scenes
 from augwise.data.formats.header import Header
+from augwise.data.options import DataOptions
 from augwise.data.records import Findings, Sample
 
 ENOUGH_GROUPS = 5  # for a verdict
@@ -47,24 +48,36 @@ def regrouped(samples: Sequence[Sample], links: list[Link]) -> list[Sample]:
     return [s if s.group == group else replace(s, group=group) for s, group in zip(samples, groups, strict=True)]
 
 
-def cut_and_group(images: list[Framed], links: list[Link], patch: int | None, found: Findings) -> list[Sample]:
+def cut_and_group(images: list[Framed], links: list[Link], options: DataOptions, found: Findings) -> list[Sample]:
     """Samples with groups: whole images, patches of large scenes, or blocks where the scenes are too few to split."""
-    if not any(image.header.transform for image in images):
-        return _cut_whole(images, regrouped([image.sample for image in images], links), patch, found)
-    grouped = regrouped([image.sample for image in images], links + _ground_links(images, touching=True))
-    groups = {sample.group for sample in grouped}
-    has_given_validation = any(sample.split == "val" for sample in grouped)
-    to_train_on = {sample.group for sample in grouped if sample.split != "test"}
-    is_classification = not grouped[0].masks
-    if len(to_train_on) >= ENOUGH_GROUPS or has_given_validation or (links and len(groups) > 1):
-        if has_given_validation:  # mere neighbours on two sides of the user's split are no fault to report
-            grouped = regrouped([image.sample for image in images], links + _ground_links(images, touching=False))
-        if len(groups) < len(images):
-            found.notes.append("Rasters that overlap or touch are kept together.")
-        return _cut_whole(images, grouped, patch, found)
-    if len({image.header.transform for image in images}) >= 4 * ENOUGH_GROUPS or is_classification:
-        return _block_mosaics(images, grouped, patch, found)
-    return _block_scenes(images, patch, found)
+    samples, patch = [image.sample for image in images], options.patch
+    if options.group or not any(image.header.transform for image in images):
+        return _cut_whole(images, regrouped(samples, links), patch, found)
+    # Mere neighbours on two sides of the user's own split are no fault to report.
+    has_validation = any(sample.split == "val" for sample in samples)
+    grouped = regrouped(samples, links + _ground_links(images, touching=not has_validation))
+    groups = _count(grouped)
+    too_few = _count([sample for sample in grouped if sample.split != "test"]) < ENOUGH_GROUPS
+    if too_few and not has_validation and not (links and groups > 1):
+        for way in (_block_mosaics, _block_scenes):
+            own = Findings()
+            if _count(blocked := way(images, grouped, patch, own)) >= max(groups + 1, ENOUGH_GROUPS - 1):
+                found.notes += own.notes
+                return blocked
+    if groups == 1 < len(images) and len({image.header.transform for image in images}) == 1:
+        found.warn(
+            f"All {len(images):,} rasters, such as {samples[0].files[0]}, claim the same place, which is too small to "
+            "cut into blocks. They are taken as unrelated; if they do show one place, scores will look too good.",
+            samples[0].files[0],
+        )
+        grouped = regrouped(samples, links)
+    elif groups < len(images):
+        found.notes.append("Rasters that overlap or touch are kept together.")
+    return _cut_whole(images, grouped, patch, found)
+
+
+def _count(samples: Sequence[Sample]) -> int:
+    return len({sample.group for sample in samples})
 
 
 def _ground_links(images: Sequence[Framed], touching: bool) -> list[Link]:
@@ -92,6 +105,8 @@ def _block_mosaics(images: list[Framed], grouped: list[Sample], patch: int | Non
     """For tiles that were cut from a few scenes beforehand."""
     from augwise.data.footprints import blocks_of_tiles, footprint
 
+    if len(images) < 4 * ENOUGH_GROUPS and any(s.masks and max(s.shape) > scenes.LARGE for s in grouped):
+        return []
     mosaics: dict[str, list[int]] = defaultdict(list)
     for number, sample in enumerate(grouped):
         mosaics[sample.group].append(number)
@@ -109,10 +124,13 @@ def _block_mosaics(images: list[Framed], grouped: list[Sample], patch: int | Non
     return _cut_whole([images[n] for n in order], [kept[n] for n in order], patch, found)
 
 
-def _block_scenes(images: list[Framed], patch: int | None, found: Findings) -> list[Sample]:
+def _block_scenes(images: list[Framed], grouped: list[Sample], patch: int | None, found: Findings) -> list[Sample]:
     from augwise.data.footprints import footprint, neighbours
 
-    patch = patch or scenes.block_patch(list({image.header.transform: image.sample.shape for image in images}.values()))
+    if not grouped[0].masks:  # a class belongs to the whole image
+        return []
+    shapes = list({image.header.transform: image.sample.shape for image in images}.values())
+    patch = patch or scenes.block_patch(shapes, least=32 if len(images) < ENOUGH_GROUPS else 64)
     samples, areas, owners = [], [], []
     for image in images:
         # Scenes on one grid, such as several dates, get the same blocks.

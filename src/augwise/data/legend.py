@@ -76,6 +76,11 @@ def decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, name
     if any(t.values.max() >= COLOUR for t in tallies):
         tallies = [replace(t, values=as_colours(t.values, None, keep_grey=False)) for t in tallies]
     census = _Census(tallies)
+    if census.looks_like_photos():
+        raise InputError(
+            f"The masks, such as {tallies[0].path}, look like photos: they have {len(census.pixels):,} values or more, "
+            "and few regions of one. Check that --masks names the masks and not the images."
+        )
     known = {name.casefold(): value + 1 for value, name in enumerate(names)}
     ignored = [_parse(text, "--ignore", known) for text in options.ignore or () if text.lower() != "none"]
     named: dict[Value, str] = {value + 1: name for value, name in enumerate(names)}
@@ -142,6 +147,10 @@ class _Census:
     def solid(self, value: int) -> bool:
         return self.inner[value] >= 0.2 * self.pixels[value]
 
+    def looks_like_photos(self) -> bool:
+        flat = sum(pixels for value, pixels in self.pixels.items() if self.solid(value))
+        return len(self.pixels) > 100 and flat < 0.3 * self.total
+
     def smoothed(self, values: list[int]) -> bool:
         """Whether these are two levels, with others only as the fringe that resampling or JPEG leaves."""
         if len(values) < 3 or not 100 <= values[-1] < COLOUR:
@@ -157,7 +166,17 @@ class _Census:
         """Colours that are a slip of the brush, and the blends on the edges between several classes."""
         thin = {value for value in values if not self.solid(value)}
         if self.lossy:  # JPEG also leaves flat patches a level or two off
-            thin |= {value for value in values if any(self._outweighs(other, value) for other in set(values) - thin)}
+            leaders: list[Value] = []
+            for value in sorted(set(values) - thin, key=lambda value: (-self.pixels[value], value)):
+                if len(leaders) > IGNORE:
+                    break
+                if (
+                    leaders
+                    and np.abs(np.subtract(leaders, unpacked(value))).reshape(len(leaders), -1).max(1).min() <= 16
+                ):
+                    thin.add(value)
+                else:
+                    leaders.append(unpacked(value))
         if self.lossy or len(thin) > 32:
             return thin
         if values and values[0] >= COLOUR:
@@ -165,10 +184,6 @@ class _Census:
             once = {value for value in rare if self.files[value] == 1 and len(self.tallies) >= 4}
             return (rare & thin) | once
         return set()
-
-    def _outweighs(self, other: int, value: int) -> bool:
-        distance = np.abs(np.subtract(unpacked(other), unpacked(value))).max()
-        return bool(distance <= 16 and self.pixels[other] > self.pixels[value])
 
 
 def _plain_values(

@@ -191,8 +191,9 @@ def _judge_classes(surveyed: Survey, found: Findings) -> None:
             found.warn(f"No sample has the class {classes.names[number]!r}.")
         elif len(samples) > 1:
             path = holder.masks[0].path if holder.masks else holder.files[0]
+            where = f"one patch of {path}" if holder.window else path
             found.warn(
-                f"Only {path} has the class {classes.names[number]!r}, so it can't be both learned and scored.", path
+                f"Only {where} has the class {classes.names[number]!r}, so it can't be both learned and scored.", path
             )
 
 

@@ -25,10 +25,10 @@ def tiles(shape: tuple[int, int], patch: int | None) -> Cut:
     return [(Window(top, left, height, width), 0) for top, left in product(tops, lefts)]
 
 
-def block_patch(shapes: list[tuple[int, int]]) -> int:
-    """The largest usual patch that cuts these scenes into enough blocks."""
-    fitting = (p for p in _BLOCK_PATCHES if sum(len(blocks(shape, p)) for shape in shapes) >= _ENOUGH_BLOCKS)
-    return next(fitting, _BLOCK_PATCHES[-1])
+def block_patch(shapes: list[tuple[int, int]], least: int) -> int:
+    """The largest usual patch that cuts these scenes into enough blocks for a test set, or else for a verdict."""
+    counts = {p: sum(len({block for _, block in blocks(shape, p)}) for shape in shapes) for p in _BLOCK_PATCHES}
+    return next((p for p in _BLOCK_PATCHES if counts[p] >= _ENOUGH_BLOCKS), 64 if counts[64] >= 5 else least)
 
 
 def blocks(shape: tuple[int, int], patch: int) -> Cut:

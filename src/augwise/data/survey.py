@@ -61,7 +61,7 @@ def survey(
     spec = spec or choose_spec([i.sample.files[0] for i in images], [i.header for i in images], options, found)
     links = [link for way in index.subjects for link in grouping.links_by(way[i.sample.row] for i in images)]
     refused = {problem.file for problem in found.problems if problem.fatal}
-    cut = [s for s in grouping.cut_and_group(images, links, options.patch, found) if s.files[0] not in refused]
+    cut = [s for s in grouping.cut_and_group(images, links, options, found) if s.files[0] not in refused]
 
     samples, looks = [], []
     for sample, look in zip(cut, each(partial(_look, spec=spec), cut, "Checking files"), strict=True):

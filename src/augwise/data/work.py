@@ -1,20 +1,16 @@
 """Running a function over many files on all cores. Decoders release the GIL, so threads are enough."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
+from augwise.pipeline.threads import cores
 from augwise.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def ahead(function: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:

@@ -1,7 +1,11 @@
 """TIFF, GeoTIFF and JPEG 2000, read by windows so that a scene never has to fit in memory."""
 
+import os
+import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from rasterio.io import DatasetReader
 
 SUFFIXES = frozenset({".tif", ".tiff", ".jp2"})
+_thread = threading.local()
 
 warnings.filterwarnings("ignore", "Dataset has no geotransform")  # a plain TIFF is no fault
 
@@ -40,7 +45,7 @@ def header(path: Path) -> Header:
 
 def pixels(path: Path, window: Window | None = None, bands: Sequence[int] | None = None) -> np.ndarray:
     """HWC, of the given bands (from 0) or of all."""
-    with _open(path) as file:
+    with _for_part(path, window) as file:
         shown = _shown_colours(file)
         if shown is not None:
             return shown[_read(file, window)[..., 0]][..., slice(None) if bands is None else list(bands)]
@@ -49,7 +54,7 @@ def pixels(path: Path, window: Window | None = None, bands: Sequence[int] | None
 
 def indexed(path: Path, window: Window | None = None) -> np.ndarray:
     """HWC as stored, with no palette applied."""
-    with _open(path) as file:
+    with _for_part(path, window) as file:
         return _read(file, window)
 
 
@@ -65,13 +70,26 @@ def on_grid(path: Path, grid: Header, window: Window | None, *, labels: bool) ->
     from rasterio.vrt import WarpedVRT
 
     height, width = window[2:] if window else grid.shape
-    with _open(path) as file:
+    with _for_part(path, window) as file:
         # A file with no CRS is taken to share the other's; any CRS will do when neither has one.
         source_crs = file.crs or grid.crs or "EPSG:3857"
         how = {"dtype": "float64", "nodata": np.nan} if labels else {"resampling": Resampling.bilinear}
         target = {"crs": grid.crs or source_crs, "transform": grid.affine(window), "height": height, "width": width}
         with WarpedVRT(file, src_crs=source_crs, **target, **how) as warped:
             return _read(warped, None)
+
+
+def _for_part(path: Path, window: Window | None) -> AbstractContextManager["DatasetReader"]:
+    """A file that is read in windows stays open, so that GDAL doesn't decompress its blocks again for each.
+
+    Neither threads nor forked processes can share an open file, so each has its own.
+    """
+    if window is None:
+        return _open(path)
+    if not hasattr(_thread, "open"):
+        _thread.open = lru_cache(maxsize=16)(lambda path, *_: _open(path))
+    status = path.stat()
+    return nullcontext(_thread.open(path, status.st_ino, status.st_mtime_ns, status.st_size, os.getpid()))
 
 
 def _open(path: Path) -> "DatasetReader":

@@ -1,10 +1,12 @@
 """One way in for every format. A file that can't be read raises an InputError that names it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -61,11 +63,14 @@ def read_pixels(
     with _reading(path) as suffix:
         if suffix in rasters.SUFFIXES:
             return rasters.pixels(path, window, bands)
-        pixels = arrays.pixels(path) if suffix in arrays.SUFFIXES else photos.pixels(path, None if window else at_least)
-        pixels = pixels[window.slices] if window else pixels
+        if suffix in arrays.SUFFIXES:
+            pixels = arrays.pixels(path)
+        else:
+            pixels = _whole(photos.pixels, path, path.stat().st_mtime_ns) if window else photos.pixels(path, at_least)
+        pixels = pixels[window.slices].copy() if window else pixels
         if bands is not None and list(bands) != list(range(pixels.shape[2])):
             pixels = pixels[..., list(bands)]
-        return pixels.astype(np.uint8) if pixels.dtype == bool else pixels
+        return pixels.astype(np.uint8 if pixels.dtype == bool else pixels.dtype.newbyteorder("="), copy=False)
 
 
 def read_on_grid(path: Path, grid: Header, window: Window | None, *, labels: bool = False) -> np.ndarray:
@@ -78,12 +83,21 @@ def read_indexed(path: Path, window: Window | None = None) -> tuple[np.ndarray, 
     with _reading(path) as suffix:
         if suffix in rasters.SUFFIXES:
             return _one_plane(rasters.indexed(path, window), path), None
-        pixels, palette = (arrays.pixels(path), None) if suffix in arrays.SUFFIXES else photos.indexed(path)
+        if suffix in arrays.SUFFIXES:
+            pixels, palette = arrays.pixels(path), None
+        else:
+            pixels, palette = _whole(photos.indexed, path, path.stat().st_mtime_ns) if window else photos.indexed(path)
         return _one_plane(pixels[window.slices] if window else pixels, path), palette
 
 
 def is_lossy(path: Path) -> bool:
     return path.suffix.lower() in (".jpg", ".jpeg", ".jfif", ".heic", ".heif")
+
+
+@lru_cache(maxsize=4)
+def _whole(read: Callable[[Path], Any], path: Path, stamp: int) -> Any:
+    """A photo can't be decoded in part, so the last few that patches were cut from are kept."""
+    return read(path)
 
 
 def _one_plane(mask: np.ndarray, path: Path) -> np.ndarray:

@@ -40,6 +40,8 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         images, pairs, orphans = images if options.images else sorted(images + spare), {}, []
     if not images:
         listing.refuse_volumes(entries)
+        if masks:
+            raise InputError(f"{root} has only masks, such as {masks[0].path}. Check --images and --masks.")
         raise InputError(f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
     sheets = listing.matching(root, options.table, "--table") if options.table else [*filter(tables.is_table, entries)]
     table = tables.join(sheets, images, found)

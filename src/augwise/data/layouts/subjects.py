@@ -61,8 +61,14 @@ def _plain(images: Sequence[Entry], table: Table, labels: Sequence[str] | None) 
         ways["the case in their names"] = [names.subject_in(stem) or "" for stem in stems]
         ways["the scene in their names"] = _tiled_scenes(stems)
     ways["their folders"] = _case_folders(images, labels)
-    # A way is of use if it puts some images together, but not all.
-    return {way: ids for way, ids in ways.items() if 1 < len(set(ids) - {""}) < sum(map(bool, ids))}
+    return {way: subjects for way, subjects in ways.items() if _is_of_use(subjects, labels)}
+
+
+def _is_of_use(subjects: Subjects, labels: Sequence[str] | None) -> bool:
+    """Whether it puts some images together, but not all, and isn't just the classes again, as in `benign_patch1`."""
+    distinct = set(subjects) - {""}
+    repeats_classes = labels and len(set(zip(subjects, labels, strict=True))) == len(distinct) == len(set(labels))
+    return 1 < len(distinct) < sum(map(bool, subjects)) and not repeats_classes
 
 
 def _cells(column: np.ndarray) -> Subjects:
@@ -86,4 +92,5 @@ def _tiled_scenes(stems: Sequence[str]) -> Subjects:
     placed = [_PLACED_TILE.fullmatch(stem) for stem in stems]
     if all(placed) and len({match[2] for match in placed if match}) <= len(stems) / 2:
         return [match[1] for match in placed if match]
-    return [match[1] if (match := _NUMBERED_TILE.fullmatch(stem)) else "" for stem in stems]
+    numbered = map(_NUMBERED_TILE.fullmatch, stems)
+    return [match[1] if match and names.plain_words(match[1]) else "" for match in numbered]
