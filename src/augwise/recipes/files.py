@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +12,31 @@ from augwise.errors import InputError, suggest
 from augwise.files import write_text
 from augwise.ops.base import CATALOGUE, Op, Record
 from augwise.pipeline import Compose
+from augwise.recipes import builtin, ported
 
 FORMAT = 1
 MOST_BYTES = 1 << 20
 MOST_NODES = 100_000  # counted with aliases expanded
 
 
+class _Line(dict[str, Any]):
+    """An op's arguments, which YAML keeps on one line."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+_Dumper.add_representer(_Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, True))
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Op):
         if CATALOGUE.get(type(value).__name__) is not type(value):
             raise InputError(f"{type(value).__name__} can't be saved: another op has since taken its name.")
-        return {type(value).__name__: _arguments(value, {"p": value.p})}
+        arguments = _arguments(value, {"p": value.p})
+        return {type(value).__name__: arguments if "transforms" in arguments else _Line(arguments)}
     if isinstance(value, Record):
         return _arguments(value, {})
     if isinstance(value, dict):
@@ -46,7 +61,8 @@ def _document(pipe: Compose) -> dict[str, Any]:
 
 def dumps(pipe: Compose) -> str:
     """The pipeline as YAML."""
-    return yaml.safe_dump(_document(pipe), sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
+    document = _document(pipe)
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
 def save(pipe: Compose, path: str | os.PathLike[str]) -> None:
@@ -56,7 +72,7 @@ def save(pipe: Compose, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Compose:
-    """Reads a pipeline that `save` wrote, or that was written by hand in the same form."""
+    """Reads a pipeline that `save` wrote, one written by hand in that form, or one that Albumentations saved."""
     try:
         with Path(path).open("rb") as file:
             text = file.read(MOST_BYTES + 1)
@@ -64,13 +80,18 @@ def load(path: str | os.PathLike[str]) -> Compose:
             raise InputError("It is over 1 MiB, which no recipe is.")
         document = json.loads(text) if Path(path).suffix.lower() == ".json" else yaml.safe_load(text)
         _check_size(document)
-        return _pipeline(document)
+        return _pipeline(ported.translate(document) if ported.is_ported(document) else document)
     except OSError as error:
         raise InputError(f"Can't read the recipe {path}: {error.strerror}.") from None
     except RecursionError:
         raise InputError(f"The recipe {path} is nested too deeply.") from None
     except (ValueError, yaml.YAMLError) as error:
         raise InputError(f"Can't load the recipe {path}. {error}") from None
+
+
+@cache
+def load_builtin(name: str) -> Compose:
+    return load(builtin.path_of(name)).replace(name=name)
 
 
 def _check_size(document: Any) -> None:
@@ -92,12 +113,31 @@ def _pipeline(document: Any) -> Compose:
         raise InputError(f"It has format {version!r}, and this augwise reads format {FORMAT}. Upgrade augwise.")
     pipe = _op({"Compose": arguments})
     assert isinstance(pipe, Compose)
+    if "oversample" not in arguments:  # the loader reads it from the outermost pipeline alone
+        asked = [op.oversample for op in pipe.transforms if isinstance(op, Compose) and op.oversample is not None]
+        return pipe.replace(oversample=asked[0]) if asked else pipe
     return pipe
+
+
+def _included(given: Any) -> Compose:
+    """`- recipe: NAME`, or `- recipe: {name: NAME, p: 0.5}`. Only built-in ones, so that a file never reads another."""
+    changes = {str(key): value for key, value in given.items()} if isinstance(given, dict) else {"name": given}
+    name = str(changes.pop("name", None))
+    if name not in builtin.names():
+        raise InputError(
+            f"It includes {name!r:.200}, which is no built-in recipe.{suggest(name, builtin.names())} "
+            "`augwise recipes` lists them."
+        )
+    if changes.keys() - {"p"}:
+        raise InputError(f"An included recipe takes only name and p, but {name} is given {', '.join(changes)}.")
+    return load_builtin(name).replace(description="", **changes)
 
 
 def _op(entry: Any) -> Op:
     if isinstance(entry, str):
         entry = {entry: None}
+    if isinstance(entry, dict) and entry.keys() == {"recipe"}:
+        return _included(entry["recipe"])
     if not isinstance(entry, dict) or len(entry) != 1 or not isinstance(next(iter(entry.values())) or {}, dict):
         raise InputError(f"Each op must read like `- HorizontalFlip: {{p: 0.5}}`, but one is {entry!r:.200}.")
     [(name, given)] = entry.items()

@@ -1,4 +1,4 @@
-"""The built-in recipes, by name."""
+"""A recipe by its name or its path."""
 
 import os
 from pathlib import Path
@@ -6,19 +6,14 @@ from typing import Any
 
 from augwise.errors import InputError, suggest
 from augwise.pipeline import Compose
-from augwise.recipes.files import load
-
-FOLDER = Path(__file__).with_name("builtin")
-
-
-def names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+from augwise.recipes.builtin import names
+from augwise.recipes.files import load, load_builtin
 
 
 def recipe(name: str | os.PathLike[str], **settings: Any) -> Compose:
     """A built-in recipe, or the one in a file, with any of `Compose`'s settings, such as `seed` or `value_range`."""
     if isinstance(name, str) and name in names():
-        pipe = load(FOLDER / f"{name}.yaml")
+        pipe = load_builtin(name)
     elif Path(name).is_file():
         pipe = load(name)
     else:

@@ -1,0 +1,5 @@
+format: 1
+description: Zero to three quarter turns
+frame: 1024
+transforms:
+  - RandomRotate90: {p: 1}
