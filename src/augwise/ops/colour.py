@@ -1,4 +1,4 @@
-"""Hue and saturation, which act on the rgb bands and leave any others alone."""
+"""Hue, saturation and tint, which act on the rgb bands and leave any others alone."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
@@ -8,6 +8,7 @@ from pydantic import PlainValidator
 from augwise.engine.keys import Pair, Stream
 from augwise.engine.steps import ColourMatrix, Gain, Hsv, Step
 from augwise.ops.arguments import Symmetric, pair, within
+from augwise.ops.bands import colour_values
 from augwise.ops.frame import Frame
 from augwise.ops.tone import Photometric
 
@@ -34,9 +35,9 @@ Factors = Annotated[Any, PlainValidator(_factors), within(0)]  # x stands for 1 
 
 
 class ColorJitter(Photometric):
-    """Multiplies brightness, contrast and saturation by factors and turns the hue, in random order, as torchvision does.
+    """Multiplies brightness, contrast and saturation by factors and turns the hue, in random order.
 
-    `hue` is in turns. Grey images get the brightness and contrast.
+    The formulas are torchvision's, and `hue` is in turns. Grey images get the brightness and contrast.
     """
 
     needs_colour: ClassVar[bool] = True
@@ -72,3 +73,36 @@ class HueSaturationValue(Photometric):
         saturation = rng.uniform(self.sat_shift_limit, "sat_shift_limit") / 255
         value = rng.uniform(self.val_shift_limit, "val_shift_limit") / 255
         return [Hsv(hue, saturation, value) if frame.rgb else Gain(shift=value)]
+
+
+class RGBShift(Photometric):
+    """Adds a number to each of red, green and blue, in 255ths of the range. Limits within -1..1 are shares of it.
+
+    Grey images get the shift in luma.
+    """
+
+    needs_colour: ClassVar[bool] = True
+
+    r_shift_limit: Symmetric = (-20.0, 20.0)
+    g_shift_limit: Symmetric = (-20.0, 20.0)
+    b_shift_limit: Symmetric = (-20.0, 20.0)
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        shifts = []
+        for name in ("r_shift_limit", "g_shift_limit", "b_shift_limit"):
+            low, high = limits = getattr(self, name)
+            shifts.append(rng.uniform(limits, name) / (255 if low < -1 or high > 1 else 1))
+        luma = 0.0 if frame.rgb else sum(weight * shift for weight, shift in zip(LUMA, shifts, strict=True))
+        return [Gain(shift=colour_values(frame, shifts, luma))]
+
+
+_SEPIA = ColourMatrix((0.393, 0.769, 0.189, 0.349, 0.686, 0.168, 0.272, 0.534, 0.131))
+
+
+class ToSepia(Photometric):
+    """Tints the rgb bands brown, by the matrix of CSS's sepia filter. Grey images stay as they are."""
+
+    needs_colour: ClassVar[bool] = True
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        return [_SEPIA]

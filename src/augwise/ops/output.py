@@ -9,7 +9,7 @@ from pydantic import PlainValidator
 
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Measure, PerBand, Rescale, Step
-from augwise.engine.units import Units, per_band
+from augwise.engine.units import LIMITS, Units, per_band
 from augwise.ops.arguments import Positive, Probability, numbers
 from augwise.ops.base import Family, Op
 from augwise.ops.frame import Frame
@@ -70,6 +70,21 @@ def _standard(mean: PerBand, std: PerBand, most: float, bands: int) -> Rescale:
     means, deviations = per_band(mean, bands, "Normalize's mean"), per_band(std, bands, "Normalize's std")
     offsets = tuple(-m / s for m, s in zip(means, deviations, strict=True))
     return Rescale(tuple(1 / (most * s) for s in deviations), offsets)
+
+
+class ToFloat(Finishing):
+    """value / max_value, as float32. By default that is an integer dtype's largest value, or 1. Nodata becomes NaN."""
+
+    max_value: Positive | None = None
+
+    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
+        dtype = frame.units.dtype
+        return [_divide(self.max_value or (1 if dtype.kind == "f" else LIMITS[dtype][1]), frame.bands)]
+
+
+@lru_cache(maxsize=64)
+def _divide(most: float, bands: int) -> Rescale:
+    return Rescale((1 / most,) * bands, (0.0,) * bands, blank=False)
 
 
 class ToTensorV2(Finishing):

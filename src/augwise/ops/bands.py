@@ -1,0 +1,52 @@
+"""Ways for an op to treat some bands, or the valid pixels, apart from the rest."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from augwise.engine.steps import Call, Measure, OnBands, Pixel, Step
+from augwise.engine.units import Units
+from augwise.ops.frame import Frame
+
+Function = Callable[[np.ndarray], np.ndarray]
+
+
+def by_colour(frame: Frame, colour: Sequence[Step], others: Sequence[Step] = ()) -> Sequence[Step]:
+    """Runs `colour` on the rgb bands as if they were an RGB image, and `others` on the rest."""
+    if frame.rgb is None:
+        return others
+    if frame.bands == 3 and frame.rgb == (0, 1, 2):
+        return colour
+    rest = [band for band in range(frame.bands) if band not in frame.rgb]
+    return [OnBands(bands, steps) for bands, steps in ((frame.rgb, colour), (rest, others)) if bands and steps]
+
+
+def colour_values(frame: Frame, colour: Sequence[float], other: float) -> list[float]:
+    """One number for each band: red, green and blue from `colour`, and `other` elsewhere."""
+    values = [other] * frame.bands
+    for band, value in zip(frame.rgb or (), colour, strict=False):
+        values[band] = value
+    return values
+
+
+def each_band(function: Function) -> Function:
+    """Makes a function of one plane into a function of an HWC image."""
+    return lambda image: np.dstack([function(plane) for plane in np.moveaxis(image, 2, 0).copy()])
+
+
+def any_bands(function: Function) -> Function:
+    """Lets an OpenCV function that takes one, three or four channels take any number."""
+    return lambda image: (function if image.shape[2] in (1, 3, 4) else each_band(function))(image)
+
+
+def call_with_valid(name: str, function: Callable[[np.ndarray, np.ndarray | None], np.ndarray]) -> list[Step]:
+    """A call on bytes that takes statistics. It also gets an OpenCV mask of the valid pixels, or None for all."""
+    valid = None
+
+    def look(image: np.ndarray, units: Units) -> Sequence[Pixel]:
+        nonlocal valid
+        missing = units.missing(image)
+        valid = None if missing is None else (~missing.any(axis=2)).view(np.uint8)
+        return ()
+
+    return [Measure("finding nodata", look), Call(name, lambda image: function(image, valid), "bytes")]
