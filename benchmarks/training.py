@@ -58,9 +58,10 @@ def rounds(folder):
 
 
 def lay_out(files, data, tests, truth):
-    """The test files stay outside `data`, so neither side can see them while it trains."""
     for file, part, kind in files:
-        folders = [data / part / kind] if part != "test" else [truth / kind, *([tests] if kind != "masks" else [])]
+        folders = [data / part / kind]
+        if part == "test":
+            folders += [truth / kind] if kind == "masks" else [truth / kind, tests]
         for folder in folders:
             folder.mkdir(parents=True, exist_ok=True)
             if not (folder / file.name).exists():

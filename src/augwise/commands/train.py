@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from torch import nn
 
 import augwise as aw
-from augwise.data import DataOptions, Dataset, Split, make_splits, open_dataset
+from augwise.data import DataOptions, Dataset, Split, Splits, announce, make_splits, open_dataset
 from augwise.data.layouts.tables import Table
 from augwise.errors import InputError
 from augwise.files import write_text
@@ -29,7 +29,6 @@ from augwise.train.shortages import advising
 log = logging.getLogger(__name__)
 
 _SCORES, _SPLITS, _CHECKPOINTS = "scores.json", "splits.json", "checkpoints"
-_WARNINGS_SHOWN = 5
 
 
 class Trained(BaseModel):
@@ -67,9 +66,7 @@ def train(
     dataset = open_dataset(data, source)
     by = options.by and Table(dataset.columns).require(options.by, "--by")
     splits = make_splits(dataset, folds=options.folds)
-    folds = splits.folds if options.folds else splits.folds[:1]
-    if options.all_data:
-        folds = (Split(train=sorted(folds[0].train + folds[0].val), val=(), test=folds[0].test),)
+    folds = _folds(splits, options)
     recipe = default_recipe(dataset, settings) if recipe is None else recipe
     pipeline = recipe if isinstance(recipe, aw.Compose) else aw.recipe(recipe)
     name = pipeline.name or "your pipeline"
@@ -79,7 +76,7 @@ def train(
         return finished
     if processes.rank == 0:
         splits.save(out / _SPLITS)
-        _announce(dataset, [n for n in splits.notes if options.folds or "rotates" not in n], folds[0])
+        _announce(dataset, splits, folds)
         log.info("Training %s, with the recipe %s.", describe(settings), name)
 
     board = out / "tensorboard" if options.tensorboard and processes.rank == 0 else None
@@ -125,11 +122,19 @@ def _claim(out: Path, digest: str) -> Trained | None:
     return None
 
 
-def _announce(dataset: Dataset, notes: list[str], split: Split) -> None:
-    for note in (*dataset.notes, *notes):
-        log.info("%s", note)
-    for problem in dataset.problems[:_WARNINGS_SHOWN]:
-        log.warning("%s", problem.message)
-    if (more := len(dataset.problems) - _WARNINGS_SHOWN) > 0:
-        log.warning("There are %d more warnings, which augwise check lists.", more)
-    log.info("%d samples train, %d validate and %d test.", len(split.train), len(split.val), len(split.test))
+def _folds(splits: Splits, options: RunOptions) -> tuple[Split, ...]:
+    first = splits.folds[0]
+    if options.all_data:
+        return (Split(train=tuple(sorted(first.train + first.val)), val=(), test=first.test),)
+    return splits.folds if options.folds else (first,)
+
+
+def _announce(dataset: Dataset, splits: Splits, folds: tuple[Split, ...]) -> None:
+    announce(dataset, splits)
+    first = folds[0]
+    log.info("%d samples train, %d validate and %d test.", len(first.train), len(first.val), len(first.test))
+    if first.val and len(folds) < len(splits.folds):
+        count = len(splits.folds)
+        log.info(
+            "That is the first fold alone. With so few groups, --folds %d gives a steadier score and model.", count
+        )

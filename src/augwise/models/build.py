@@ -94,7 +94,7 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
 
     options.update(pretrained=weights != "random", in_chans=bands)
     if name.family == "classifier":
-        classifier = timm.create_model(name.encoder, num_classes=outputs, **options)
+        classifier: Any = timm.create_model(name.encoder, num_classes=outputs, **options)
         # A random head sends large, meaningless gradients through the pretrained layers, and differs by seed.
         if isinstance(head := classifier.get_classifier(), nn.Linear):
             nn.init.zeros_(head.weight)
@@ -105,11 +105,13 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
             raise InputError(f"This TransUNet needs a --size that is a multiple of {network.patch}, not {size}.")
         return network
     with torch.device("meta"):
-        strides = timm.create_model(name.encoder, features_only=True).feature_info
-    stages = [stage for stage, info in enumerate(strides.info) if info["reduction"] in STRIDES][-len(STRIDES) :]
+        outline: Any = timm.create_model(name.encoder, features_only=True)
+    stages = [stage for stage, info in enumerate(outline.feature_info.info) if info["reduction"] in STRIDES][
+        -len(STRIDES) :
+    ]
     if not stages:
         raise InputError(f"{name.encoder} has no feature pyramid for a U-Net. Use --model dpt-{name.encoder}.")
-    encoder = timm.create_model(name.encoder, features_only=True, out_indices=stages, **options)
+    encoder: Any = timm.create_model(name.encoder, features_only=True, out_indices=stages, **options)
     return LightUNet(encoder, encoder.feature_info.channels(), encoder.feature_info.reduction(), outputs)
 
 
@@ -140,6 +142,6 @@ def _from_file(make: Callable[[str], nn.Module], file: str, name: str) -> nn.Mod
     # timm skips in silence the tensors that a file lacks. Those still equal the ones of a twin with the same seed.
     pairs = zip(backbone_of(network), backbone_of(untouched), strict=True)
     for loaded, twin in pairs:
-        if isinstance(loaded, nn.Conv2d | nn.Linear) and torch.equal(loaded.weight, twin.weight):
+        if isinstance(loaded, nn.Conv2d | nn.Linear) and torch.equal(loaded.weight, twin.get_parameter("weight")):
             raise InputError(f"{advice}: some layers are missing from it. Give the file that timm publishes for it.")
     return network

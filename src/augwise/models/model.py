@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 import augwise as aw
+from augwise.data import Header
 from augwise.errors import InputError
 from augwise.models.card import ModelCard
 
@@ -34,6 +35,14 @@ class Model(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         members = [class_logits(network(images)).softmax(dim=1) for network in self.networks]
         return members[0] if len(members) == 1 else torch.stack(members).mean(dim=0)
+
+    def for_file(self, header: Header) -> "Model":
+        """The same networks, taking a file's own nodata as missing where the training images had none to map it to."""
+        spec, nodata = self.card.images, header.nodata
+        if spec.may_have_gaps or nodata is None or not np.iinfo(spec.dtype).min <= nodata <= np.iinfo(spec.dtype).max:
+            return self
+        card = self.card.model_copy(update={"images": spec.model_copy(update={"nodata": nodata})})
+        return Model(card, self.networks).eval()
 
     @cached_property
     def _pipeline(self) -> aw.Compose:

@@ -1,7 +1,8 @@
 """TransUNet (Chen et al., 2021) on timm's vision transformers."""
 
+from typing import Any
+
 import torch
-from timm.models import VisionTransformer
 from torch import Tensor, nn
 
 from augwise.models.layers import conv_block
@@ -21,7 +22,8 @@ _HYBRID_SKIPS = (512, 256, 64, 0)
 class TransUNet(nn.Module):
     """A transformer over patches, or over a ResNet's last map, and a convolutional decoder back to full size."""
 
-    def __init__(self, encoder: VisionTransformer, outputs: int) -> None:
+    def __init__(self, encoder: Any, outputs: int) -> None:
+        """`encoder` is a timm VisionTransformer."""
         super().__init__()
         # TransUNet has no class token. It is taken out only now, so that timm could load and resize the weights.
         encoder.pos_embed = nn.Parameter(encoder.pos_embed.detach()[:, encoder.num_prefix_tokens :].clone())

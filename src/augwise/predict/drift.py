@@ -23,10 +23,10 @@ class Drift:
         self._found: dict[str, dict[str, str]] = defaultdict(dict)
         self._seen: list[np.ndarray] = []
 
-    def see(self, rows: np.ndarray) -> None:
+    def see(self, rows: np.ndarray, nodata: float | None) -> None:
         """Takes in a part of the present file."""
         sample = np.atleast_3d(rows)[:: max(1, rows.shape[0] // 16), :: max(1, rows.shape[1] // 64)]
-        valid = valid_values(sample, self._card.images.nodata)
+        valid = valid_values(sample, nodata)
         self._seen.append(np.abs(np.where(valid, sample, 0)[valid.any(axis=2)].astype(np.float64)))
 
     def end_of(self, name: str, header: Header) -> None:

@@ -23,7 +23,7 @@ def write_labels(
     def images() -> Iterator[np.ndarray]:
         for source, header in zip(sources, headers, strict=True):
             image = card.images.read(source.files)
-            drift.see(image)
+            drift.see(image, card.images.nodata)
             drift.end_of(str(source.files[0]), header)
             yield image
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,14 @@ from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION
 from augwise.predict.tables import column_for, entries_of
 
 _PREDICTION_ENDING = re.compile(r"[_.-](mask_sys|pred|predicted|prediction)$", re.I)
+
+
+class _Compared(NamedTuple):
+    """One prediction's confusion matrices, and how many labelled pixels it gives no class."""
+
+    voted: np.ndarray
+    annotators: list[np.ndarray]
+    unanswered: int
 
 
 def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | None, found: Findings) -> Scores:
@@ -63,11 +72,13 @@ def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | 
 
     paths = [files[number].path for number in laid]
     classes = _classes([entry.path for entry in masks], paths, options, found)
-    matrices = list(each(lambda pair: _confusions(*pair, *classes), list(zip(paths, laid.values(), strict=True))))
+    compared = list(each(lambda pair: _compare(*pair, *classes), list(zip(paths, laid.values(), strict=True))))
+    if unanswered := sum(one.unanswered for one in compared):
+        found.warn(f"{unanswered:,} labelled pixels are nodata in the predictions, and are not scored.")
     names = classes[0].names
     values = column_for([images[number] for number in laid], truth, options, by, found) if by else None
-    scores = summarize(tally((voted for voted, *_ in matrices), len(names)), "segmentation", names, values)
-    scores.overall |= annotator_scores([tally(own, len(names)).samples for _, *own in matrices])
+    scores = summarize(tally((one.voted for one in compared), len(names)), "segmentation", names, values)
+    scores.overall |= annotator_scores([tally(one.annotators, len(names)).samples for one in compared])
     return scores
 
 
@@ -112,15 +123,8 @@ def _classes(
         return truth, predicted
     seen = map(unpacked, _values(tallies)) if len(_values(tallies)) < 2 else predicted.values
     extra = tuple(value for value in seen if value not in (*truth.values, *truth.ignored))
-    if (
-        extra
-        and (
-            truth.threshold
-            or truth.coloured != predicted.coloured
-            or set(truth.values[1:]).isdisjoint(predicted.values)
-        )
-        and len(_values(true_tallies)) > 1
-    ):
+    shares_a_class = not set(truth.values[1:]).isdisjoint(predicted.values) or len(_values(true_tallies)) < 2
+    if extra and (truth.threshold or truth.coloured != predicted.coloured or not shares_a_class):
         raise InputError(
             f"The predictions, such as {predictions[0]}, hold {some(map(spelled, predicted.values))}, but the true "
             f"masks hold {some(map(spelled, truth.values))}. Write them in those values, or list all with --classes."
@@ -143,11 +147,14 @@ def _decide(tallies: Sequence[Tally], options: DataOptions, found: Findings) -> 
     return Classes(names=("background", "foreground"), values=((0, 0, 0) if isinstance(marked, tuple) else 0, marked))
 
 
-def _confusions(path: Path, masks: list[Annotation], truth: Classes, predicted: Classes) -> list[np.ndarray]:
-    """Against the vote, and then against each annotator. Pixels that the prediction marks as nodata are left out."""
+def _compare(path: Path, masks: list[Annotation], truth: Classes, predicted: Classes) -> _Compared:
     drawn, prediction = [truth.read(mask) for mask in masks], predicted.read(path)
-    matrices = []
-    for target in (vote(drawn, IGNORE), *drawn):
+
+    def against(target: np.ndarray) -> np.ndarray:
         found = resize_labels(prediction, target.shape)
-        matrices.append(confusion(np.where(found == IGNORE, np.uint8(IGNORE), target), found, len(truth)))
-    return matrices
+        return confusion(np.where(found == IGNORE, np.uint8(IGNORE), target), found, len(truth))
+
+    target = vote(drawn, IGNORE)
+    voted = against(target)
+    unanswered = int(np.count_nonzero(target != IGNORE) - voted.sum())
+    return _Compared(voted, list(map(against, drawn)) if len(drawn) > 1 else [voted], unanswered)

@@ -10,6 +10,7 @@ import rasterio
 
 from augwise.data import IGNORE, Classes, Header, Source, Window, valid_pixels
 from augwise.models import Model
+from augwise.models.card import Views
 from augwise.predict.drift import Drift
 from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION, writing
 from augwise.predict.overlay import overlay
@@ -55,14 +56,14 @@ class MaskWriter:
 
     def write(self, source: Source, header: Header, to: Destinations, bar: Bar) -> None:
         """Advances `bar` by the image's pixels."""
-        card = self.model.card
-        table = _label_table(card.classes)
+        model = self.model.for_file(header)
+        card, table = model.card, _label_table(model.card.classes)
         with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE_BYTES), ExitStack() as files:
             nodata = None if self.settings.mediqa else table[IGNORE].flat[0].item()
             write_mask = files.enter_context(writing(to.mask, header, nodata))
             write_maps = to.probabilities and files.enter_context(writing(to.probabilities, header, np.nan))
             write_overlay = to.overlay and files.enter_context(writing(to.overlay, header))
-            for strip in self._strips(source, header):
+            for strip in _strips(model, source, header, self.settings.views):
                 image, shape = strip.image, strip.image.shape[:2]
                 labels, missing = likeliest(strip.probabilities, shape), ~valid_pixels(image, card.images.nodata)
                 if self.refine:
@@ -74,23 +75,24 @@ class MaskWriter:
                     write_maps(strip.top, np.where(missing, np.float32("nan"), maps).transpose(1, 2, 0))
                 if write_overlay:
                     write_overlay(strip.top, overlay(image, labels, card))
-                self.drift.see(image)
+                self.drift.see(image, card.images.nodata)
                 bar.advance(labels.size)
         self.drift.end_of(str(source.files[0]), header)
 
-    def _strips(self, source: Source, header: Header) -> Iterator[Strip]:
-        """A model of whole images gives one strip, with probabilities still at its own size."""
-        spec, views = self.model.card.images, self.settings.views
-        if self.model.card.crop and header.transform:
 
-            def read(top: int, bottom: int) -> np.ndarray:
-                return spec.read(source.files, Window(top, 0, bottom - top, header.shape[1]))
+def _strips(model: Model, source: Source, header: Header, views: Views | None) -> Iterator[Strip]:
+    """A model of whole images gives one strip, with probabilities still at its own size."""
+    spec = model.card.images
+    if model.card.crop and header.transform:
 
-            return strips(self.model, read, header.shape, views)
-        image = spec.read(source.files)
-        if self.model.card.crop:
-            return strips(self.model, lambda top, bottom: image[top:bottom], image.shape[:2], views)
-        return iter([Strip(0, image, next(predict_each(self.model, [image], views)))])
+        def read(top: int, bottom: int) -> np.ndarray:
+            return spec.read(source.files, Window(top, 0, bottom - top, header.shape[1]))
+
+        return strips(model, read, header.shape, views)
+    image = spec.read(source.files)
+    if model.card.crop:
+        return strips(model, lambda top, bottom: image[top:bottom], image.shape[:2], views)
+    return iter([Strip(0, image, next(predict_each(model, [image], views)))])
 
 
 def _label_table(classes: Classes) -> np.ndarray:

@@ -51,8 +51,11 @@ def score_labels(predictions: Path, truth: Path, options: DataOptions, by: str |
     matched = [(find(image.id + image.suffix), label) for image, label in predicted]
     rows = [(number, label) for number, label in matched if number >= 0 and true_cells[number]]
     classes, labels = classification.number_labels([*true_cells, *(label for _, label in rows)], options)
-    pairs = [(number, labels[number], guess) for (number, _), guess in zip(rows, labels[len(images) :], strict=True)]
-    pairs = [pair for pair in pairs if None not in pair]
+    pairs = [
+        (number, true, guess)
+        for (number, _), guess in zip(rows, labels[len(images) :], strict=True)
+        if guess is not None and (true := labels[number]) is not None
+    ]
     if not pairs:
         raise InputError(f"No file in {predictions} has a label in {truth}. Check the names in its file column.")
     if {labels[number] for number in range(len(images))}.isdisjoint(guess for *_, guess in pairs) and len(classes) > 2:

@@ -37,7 +37,7 @@ class Frame:
         if self.style == "medsam":
             values = (values - values.min()) / max(float(np.ptp(values)), 1e-8)
         else:
-            values = (values / 255 - np.float32(IMAGENET[0])) / np.float32(IMAGENET[1])
+            values = ((values / 255 - IMAGENET[0]) / IMAGENET[1]).astype(np.float32)
         padded = np.pad(values, [(0, self.side - height), (0, self.side - width), (0, 0)])
         return torch.from_numpy(padded).permute(2, 0, 1)[None]
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -75,18 +76,19 @@ class Refiner(nn.Module):
         return ((votes >= len(self.members) / 2) | specks).astype(np.uint8)
 
 
-def _load_sam(name: str) -> nn.Module:
+def _load_sam(name: str) -> Any:
     from transformers import SamModel
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
-        sam, report = SamModel.from_pretrained(name, output_loading_info=True)
+        loaded: Any = SamModel.from_pretrained(name, output_loading_info=True)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"--sam {name} could not be loaded ({type(error).__name__}). Check the name and the connection to "
             "huggingface.co, or give a folder that holds its config.json and weights."
         ) from error
+    sam, report = loaded
     if report["missing_keys"]:
         raise InputError(f"--sam {name} lacks some of SAM's weights. Use one such as facebook/sam-vit-base.")
     return sam

@@ -57,7 +57,6 @@ def resolve(
     per_epoch = steps_per_epoch(dataset, split, size if crop else None, batch_size)
     usual_steps = int(np.clip(budget.epochs * per_epoch, budget.least_steps, budget.most_steps))
     steps = given.steps or (math.ceil(given.epochs * per_epoch) if given.epochs else usual_steps)
-    steered = bool(given.patience) or given.schedule == "plateau" or given.keep in ("best-loss", "best-score")
     pretrained = name is not None and model not in PLAIN and given.weights != "random"
     photos = dataset.spec.dtype == "uint8" and dataset.spec.bands in (1, 3) and not dataset.raster
     lr = given.lr or (budget.lr if model == budget.model else _usual_rate(name))
@@ -75,14 +74,14 @@ def resolve(
         weight_decay=1e-2,
         schedule="one-cycle",
         keep="best-loss" if given.patience else "average",
-        checks=0 if not split.val else math.ceil(steps / max(per_epoch, 10)) if steered else 4 if trial else 8,
+        checks=0 if not split.val else math.ceil(steps / max(per_epoch, 10)) if given.steered else 4 if trial else 8,
         metric=default_metric(dataset.task, len(dataset.classes)),
         normalize="encoder" if pretrained and photos else "data",
         precision="mixed",
         threads=max(1, torch.get_num_threads()),
     )
     resolved = defaults.replace(**given.model_dump(exclude_none=True, exclude={"epochs", "device"}), device=device)
-    _check(resolved, dataset, split, steered)
+    _check(resolved, dataset, split)
     return resolved
 
 
@@ -102,10 +101,10 @@ def _with_preset(settings: TrainSettings, task: str, recipe: str | None) -> Trai
     return paper.settings.replace(**{**length, **settings.model_dump(exclude_none=True)})
 
 
-def _check(settings: TrainSettings, dataset: Dataset, split: Split, steered: bool) -> None:
+def _check(settings: TrainSettings, dataset: Dataset, split: Split) -> None:
     if settings.crop and dataset.task == "classification":
         raise InputError("--crop is for segmentation: a crop may not show what the image's label names.")
-    if steered and not (split.val and settings.checks):
+    if settings.steered and not (split.val and settings.checks):
         raise InputError(
             "--patience, --schedule plateau and --keep best-* need validation samples and --checks above 0. "
             "Add data, or use --keep last and --schedule cosine without --patience."

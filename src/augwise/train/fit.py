@@ -3,7 +3,6 @@
 import copy
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +29,8 @@ from augwise.train.processes import Processes
 from augwise.train.scoring import validate
 from augwise.train.settings import Plan, TrainSettings
 from augwise.train.shortages import advising
+
+_SAMPLES_FOR_A_CURVE = 400
 
 
 class TrainedOn(BaseModel):
@@ -97,20 +98,20 @@ def fit(
         saved = Checkpoint(checkpoint, identity(dataset, split, recipe, settings)) if checkpoint else None
         history = saved.restore(learner) if saved else History()
         if history.step < plan.steps and not history.stopped:
+            watched = split.val if settings.steered else split.val[:: len(split.val) // _SAMPLES_FOR_A_CURVE + 1]
             loop = Loop(
                 learner,
                 plan,
                 processes,
                 steps_per_epoch(dataset, split, plan.size if plan.crop else None, plan.batch_size),
-                lambda: validate(model, cache, split.val, loss, plan.metric),
+                lambda: validate(model, cache, watched, loss, plan.metric),
                 saved,
                 on_step,
                 on_point,
             )
             pipeline = inputs.training_pipeline(recipe, card, plan)
             loader = inputs.open_loader(cache, split.train, pipeline, plan, processes, history.step)
-            with closing(iter(loader)) as batches:
-                loop.run(batches, history)
+            loop.run(loader, history)
         learner.finish()
     waiting = history.seconds_waiting / history.seconds
     data = TrainedOn(root=dataset.root, options=dataset.options, fingerprint=dataset.fingerprint, split=split)

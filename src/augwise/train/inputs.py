@@ -83,7 +83,7 @@ def class_weights(dataset: Dataset, train: Sequence[int], plan: Plan) -> list[fl
         return list(plan.class_weights)
     samples = [dataset.samples[index] for index in train]
     if dataset.task == "classification":
-        counts = np.bincount([sample.label for sample in samples], minlength=len(names))
+        counts = np.bincount([sample.label or 0 for sample in samples], minlength=len(names))
     else:
         counts = np.sum([sample.counts for sample in samples], axis=0)
     return np.where(counts > 0, counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1), 0).tolist()

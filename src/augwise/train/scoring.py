@@ -11,14 +11,21 @@ from augwise.metrics import Counts, confusion, score, tally
 from augwise.models import Model
 from augwise.models.card import Views
 from augwise.predict.whole import enlarged, likeliest, predict_each
+from augwise.progress import track
 from augwise.train.losses import Loss
 
 
 def count(model: Model, dataset: Dataset, indices: Sequence[int], views: Views | None = None) -> Counts:
     """At the labels' native size, from the files themselves: what `predict` and then `evaluate` would give."""
     examples = ((dataset.read_image(index), _truth(dataset, index)) for index in indices)
-    classes = len(model.card.classes)
-    return tally((_confusion(*pair) for pair in _predicted(model, examples, views)), classes)
+
+    def matrices() -> Iterator[np.ndarray]:
+        with track("Scoring", len(indices)) as bar:
+            for found, truth in _predicted(model, examples, views):
+                yield _confusion(found, truth)
+                bar.advance()
+
+    return tally(matrices(), len(model.card.classes))
 
 
 def validate(model: Model, cache: Cache, indices: Sequence[int], loss: Loss, metric: str) -> tuple[float, float]:

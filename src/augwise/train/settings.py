@@ -97,6 +97,11 @@ class TrainSettings(BaseModel):
             raise ValueError("Give --steps or --epochs, not both.")
         return self
 
+    @property
+    def steered(self) -> bool:
+        """Whether validation decides anything, and doesn't just draw a curve."""
+        return bool(self.patience) or self.schedule == "plateau" or self.keep in ("best-loss", "best-score")
+
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some settings changed."""
         return type(self)(**{**self.model_dump(exclude_unset=True), **changes})
