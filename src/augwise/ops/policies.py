@@ -37,7 +37,7 @@ class Scale(NamedTuple):
             case "Posterize":
                 amount = self.bits[0] - round(level * (self.bits[0] - self.bits[1]))
             case "Solarize":
-                amount = 255 * (1 - level)
+                amount = round(255 * (1 - level), 6)
             case _:
                 amount = level * self.enhance if name in ENHANCERS else 0.0
         return signed(rng, name, amount)

@@ -7,7 +7,7 @@ from typing import ClassVar
 from augwise.engine.geometry import warp
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Gain, Matrix, Step
-from augwise.ops import blur, colour, histogram, levels
+from augwise.ops import blur, colour, histogram, levels, tone
 from augwise.ops.arguments import Probability
 from augwise.ops.base import Family
 from augwise.ops.frame import Frame
@@ -38,10 +38,10 @@ ENHANCERS: dict[str, Callable[[float], Step]] = {
 }
 _OTHERS: dict[str, Callable[[float], Step]] = {
     "Posterize": lambda bits: levels.posterize(int(bits)),
-    "Solarize": lambda level: levels.solarize(ceil(level - 1e-6) / 255),
+    "Solarize": lambda level: levels.solarize(ceil(level) / 255),
     "AutoContrast": lambda _: histogram.autocontrast(),
     "Equalize": lambda _: histogram.equalize(),
-    "Invert": lambda _: levels.invert(),
+    "Invert": lambda _: tone.invert(),
     "Blur": lambda _: blur.pillow_blur(),
     "Smooth": lambda _: blur.pillow_smooth(),
 }

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 # The same value under a new name.
 RENAMED = {
-    **dict.fromkeys(("value", "cval", "pad_val", "fill_value"), "fill"),
-    **dict.fromkeys(("mask_value", "cval_mask", "mask_pad_val", "mask_fill_value"), "fill_mask"),
+    **dict.fromkeys(("value", "cval", "pad_val", "pad_cval", "fill_value"), "fill"),
+    **dict.fromkeys(("mask_value", "cval_mask", "mask_pad_val", "pad_cval_mask", "mask_fill_value"), "fill_mask"),
     **dict.fromkeys(("mode", "pad_mode"), "border_mode"),
 }
 # Two values that are now one pair.

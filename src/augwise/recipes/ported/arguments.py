@@ -19,8 +19,19 @@ _IDLE = {
     "PadIfNeeded": ("padding",),
     "RGBShift": ("approximation", "noise_params", "noise_type", "spatial_mode"),
     "RandomGamma": ("eps",),
+    "SafeRotate": (
+        "balanced_scale",
+        "fit_output",
+        "keep_ratio",
+        "rotate",
+        "scale",
+        "shear",
+        "translate_percent",
+        "translate_px",
+    ),
 }
-_MIRRORED = ("PadIfNeeded", "Rotate", "ShiftScaleRotate", "ElasticTransform", "GridDistortion", "OpticalDistortion")
+_MIRRORED = ("PadIfNeeded", "Rotate", "SafeRotate", "ShiftScaleRotate")
+_MIRRORED_WARPS = ("ElasticTransform", "GridDistortion", "OpticalDistortion")
 
 
 def translate_op(name: str, given: Arguments, version: Version) -> tuple[str, Arguments]:
@@ -39,7 +50,8 @@ def translate_op(name: str, given: Arguments, version: Version) -> tuple[str, Ar
             low, high = (given.pop(old, None) for old in olds)
             if high is not None and given.get(new) is None:
                 given[new] = [high if low is None else low, high]
-    if name in _MIRRORED and version < (1, 4, 21):
+    # For files that were trimmed by hand. The last releases of 1.4 gave the warps a black border and no argument.
+    if (name in _MIRRORED and version < (2,)) or (name in _MIRRORED_WARPS and version < (1, 4, 22)):
         given.setdefault("border_mode", "reflect_101")
     # There 0 is only the default, and would overrule ignore_index. In a hole the default is None, so 0 was meant.
     if issubclass(CATALOGUE[name], Bordered) and given.get("fill_mask") == 0:
