@@ -7,5 +7,5 @@ from augwise.cli.study import shown
 
 
 def demo(out: Out = Path("augwise-demo")) -> Output:
-    """Run a small study on synthetic images, in about two minutes. It needs no data and no download."""
+    """Run a small study on synthetic images, in a minute or two. It needs no data and no download."""
     return shown(commands.demo(out), out)

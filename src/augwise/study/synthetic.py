@@ -1,42 +1,42 @@
-"""A generated segmentation set for the demo: find the smooth spots among the spiky ones. None of it is real."""
+"""A generated segmentation set for the demo: a spot under uneven light, crossed by hairs. None of it is real."""
 
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from augwise.files import atomic
+from augwise.files import atomic, write_csv
 
-SIDE = 64
+_SIDE = 64
 NOTICE = "The images are synthetic: a program drew them, and the result says nothing about any real data."
 
 
-def write_synthetic_set(folder: Path, images: int = 120, seed: int = 0) -> None:
-    """`images/` beside `masks/`. The same seed gives the same files."""
+def write_synthetic_set(folder: Path, images: int, seed: int = 0, *, train_on: int | None = None) -> None:
+    """`images/` beside `masks/`. With `train_on`, a table sets so many aside for training and halves the rest."""
     random = np.random.default_rng(seed)
+    names = [f"synthetic-{index:03}.png" for index in range(images)]
     with atomic(folder) as draft:
         for part in ("images", "masks"):
             (draft / part).mkdir(parents=True)
         (draft / "README.txt").write_text(NOTICE + "\n")
-        for index in range(images):
+        for name in names:
             for part, pixels in zip(("images", "masks"), _scene(random), strict=True):
-                (draft / part / f"synthetic-{index:03}.png").write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+                (draft / part / name).write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+        if train_on:
+            splits = ["train" if index < train_on else ("val", "test")[index % 2] for index in range(images)]
+            write_csv(draft / "splits.csv", [("image", "split"), *zip(names, splits, strict=True)])
 
 
 def _scene(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Colours say nothing about the label, so a model that memorises them does badly on new images."""
-    ground = random.uniform(120, 230, 3)
-    image = ground + cv2.resize(random.normal(0, 14, (5, 5, 3)), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
-    mask = np.zeros((SIDE, SIDE), np.uint8)
-    y, x = np.mgrid[:SIDE, :SIDE]
-    quarters = random.permutation([(1, 1), (1, 3), (3, 1), (3, 3)]) * SIDE / 4
-    for place, centre in enumerate(quarters[: random.integers(2, 4)]):
-        smooth = place == 0 or random.random() < 0.2
-        top, left = centre + random.uniform(-4, 4, 2)
-        angle = np.arctan2(y - top, x - left) + random.uniform(0, 2 * np.pi)
-        ripple = 0.2 * np.cos(2 * angle) if smooth else 0.25 * np.cos(random.integers(4, 7) * angle)
-        depth = random.uniform(7, 12) * (1 + ripple) - np.hypot(y - top, x - left)
-        cover = np.clip(depth + 0.5, 0, 1)[..., None]
-        image = image * (1 - cover) + cover * ground * random.uniform(0.3, 0.85, 3)
-        mask[depth > 0] = 255 * smooth
-    return np.clip(image + random.normal(0, 5, image.shape), 0, 255).astype(np.uint8), mask
+    """Light and colour vary more than a handful of images can show, which is what augmentation is for."""
+    y, x = np.mgrid[:_SIDE, :_SIDE] - random.uniform(0.3 * _SIDE, 0.7 * _SIDE, (2, 1, 1))
+    angle = np.arctan2(y, x)
+    ripple = sum(0.35 / lobes * np.cos(lobes * angle + random.uniform(0, 2 * np.pi)) for lobes in (2, 3, 5))
+    depth = random.uniform(8, 17) * (1 + ripple) - np.hypot(y, x)
+    shade = 1 - np.clip(depth / 3 + 0.5, 0, 1)[..., None] * random.uniform(0.1, 0.45, 3)
+    light = 1 + cv2.resize(random.normal(0, 0.1, (4, 4)), (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)[..., None]
+    image = random.uniform(100, 220) * random.uniform(0.75, 1.15, 3) * shade * light
+    for start, end in random.integers(0, _SIDE, (random.integers(0, 5), 2, 2)).tolist():
+        cv2.line(image, start, end, (40, 40, 50))
+    noisy = image + random.normal(0, 5, image.shape)
+    return np.clip(noisy, 0, 255).astype(np.uint8), 255 * (depth > 0).astype(np.uint8)
