@@ -9,10 +9,10 @@ from pydantic import PlainValidator
 
 from augwise.engine.geometry import warp
 from augwise.engine.keys import Pair, Stream
-from augwise.engine.steps import Border, Step, Warp
+from augwise.engine.steps import Step, Warp
 from augwise.ops.arguments import PerAxis, Range, RotateMethod, Symmetric, axes, per_axis, within
 from augwise.ops.frame import Frame
-from augwise.ops.moving import Bordered, Resampling
+from augwise.ops.moving import INSIDE, Bordered, Resampling
 
 
 class Centred(Resampling, Bordered, abstract=True):
@@ -126,7 +126,7 @@ class Rotate(Centred):
         if not self.crop_border:
             return [self.about_centre(frame, degrees)]
         turn = self.about_centre(frame, degrees, size=_inscribed(frame.height, frame.width, degrees))
-        return [replace(turn, border=Border("replicate"))]  # so that no trace of the fill reaches a corner
+        return [replace(turn, border=INSIDE)]
 
 
 def _inscribed(height: int, width: int, degrees: float) -> tuple[int, int]:

@@ -10,11 +10,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from augwise.engine import steps
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Step
 from augwise.ops.arguments import Symmetric, within
 from augwise.ops.elastic import Distorting
 from augwise.ops.frame import Frame
+from augwise.ops.moving import INSIDE
 
 _LENS_ERROR = 0.05  # pixels by which the interpolated lens may miss its formula
 
@@ -34,7 +36,8 @@ class GridDistortion(Distorting):
         shifts = np.empty((self.num_steps + 1, self.num_steps + 1, 2), np.float32)
         shifts[..., 0] = self._knots(rng, frame.width, "steps_x")
         shifts.T[1] = self._knots(rng, frame.height, "steps_y")
-        return [self.displace(frame, shifts)]
+        border = INSIDE if self.normalized else self.border
+        return [steps.Field(shifts, frame.height, frame.width, self.interpolation, border)]
 
     def _knots(self, rng: Stream, side: int, name: str) -> list[float]:
         """How far each knot looks from its own place."""

@@ -13,6 +13,8 @@ from augwise.ops.base import Family, Op
 from augwise.ops.frame import Frame
 
 BorderFill = Annotated[Any, PlainValidator(lambda value: fill(value, "random_uniform"))]
+# For a warp that stays inside its input. A constant border would still tint the pixels that land near the edge.
+INSIDE = Border("replicate")
 
 
 class Geometric(Op, abstract=True):

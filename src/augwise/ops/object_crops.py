@@ -71,7 +71,7 @@ def _around_boxes(rng: Stream, frame: Frame, erosion: float) -> tuple[int, int, 
 
 
 def _around(rng: Stream, low: float, high: float, side: int, erosion: float) -> tuple[int, int]:
-    inset = (high - low) * erosion / 2
+    inset = (high - low) * erosion / 2 + 1e-4  # so that the rounding of a box's format can't change the draw
     start = rng.integer((0, min(int(low + inset), side - 1)))
     return start, rng.integer((max(ceil(high - inset), start + 1), side)) - start
 

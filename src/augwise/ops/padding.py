@@ -80,13 +80,15 @@ def _padded(frame: Frame, side: int, least: int | None, divisor: int | None) -> 
     return side + -side % divisor if divisor else frame.pixels(least or 1)
 
 
-def _four_sides(value: Any, least: float, most: float) -> Pair | tuple[Pair, ...] | None:
+def _four_sides(value: Any, most: int) -> Pair | tuple[Pair, ...] | None:
     if value is None:
         return None
     apart = isinstance(value, (tuple, list)) and len(value) == 4
     ranges = tuple(map(pair, value if apart else [value]))
-    if any(low < least or high > most for low, high in ranges):
-        raise ValueError(f"it must lie from {least:g} to {most:g}")
+    if any(low < -most or high > most for low, high in ranges):
+        raise ValueError(f"it must lie from -{most:,} to {most:,}")
+    if most > 1 and any(low % 1 or high % 1 for low, high in ranges):
+        raise ValueError("it must be whole pixels. For a share of the side, use percent")
     return ranges if apart else ranges[0]
 
 
@@ -97,8 +99,8 @@ class CropAndPad(Resampling, Bordered):
     `sample_independently` is off. `keep_size` stretches the result back to the frame.
     """
 
-    px: Annotated[Any, PlainValidator(partial(_four_sides, least=-MOST_SIDE, most=MOST_SIDE))] = None
-    percent: Annotated[Any, PlainValidator(partial(_four_sides, least=-1, most=1))] = None
+    px: Annotated[Any, PlainValidator(partial(_four_sides, most=MOST_SIDE))] = None
+    percent: Annotated[Any, PlainValidator(partial(_four_sides, most=1))] = None
     keep_size: bool = True
     sample_independently: bool = True
     p: Probability = 1.0

@@ -1,22 +1,25 @@
 """Looking at the image from another point of view."""
 
 from collections.abc import Sequence
-from math import ceil, dist
-from statistics import NormalDist
+from math import ceil, cos, dist, log, pi, sqrt
 from typing import Annotated, Any
 
 from pydantic import PlainValidator
 
 from augwise.engine.geometry import invert
 from augwise.engine.keys import Pair, Stream
-from augwise.engine.steps import Border, Matrix, Step, Warp
+from augwise.engine.steps import Matrix, Step, Warp
 from augwise.ops.arguments import pair, within
 from augwise.ops.frame import Frame
-from augwise.ops.moving import Bordered, Resampling
+from augwise.ops.moving import INSIDE, Bordered, Resampling
 
 _CORNERS = ((0, 0), (1, 0), (1, 1), (0, 1))
 _MOST_INSET = 0.32  # under a third of a side, the four corners always form a convex shape
-_quantile = NormalDist().inv_cdf
+
+
+def _half_normal(rng: Stream) -> float:
+    """By Box and Muller's method."""
+    return sqrt(-2 * log(1 - rng.random())) * cos(rng.random() * pi / 2)
 
 
 def _from_zero(value: Any) -> Pair:
@@ -36,7 +39,7 @@ class Perspective(Resampling, Bordered):
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         scale, height, width = rng.uniform(self.scale, "scale"), frame.height, frame.width
-        insets = [scale * _quantile(0.5 + rng.random() / 2) % _MOST_INSET for _ in range(8)]
+        insets = [scale * _half_normal(rng) % _MOST_INSET for _ in range(8)]
         corners = [
             (abs(x - across) * width, abs(y - down) * height)
             for (x, y), across, down in zip(_CORNERS, insets[::2], insets[1::2], strict=True)
@@ -48,7 +51,7 @@ class Perspective(Resampling, Bordered):
             width = ceil(across * max(dist(corners[0], corners[1]), dist(corners[3], corners[2])) - 1e-6)
         c, f, k = c + a * left + b * top, f + d * left + e * top, k + g * left + h * top
         x, y = across / width, down / height
-        border = self.border if self.fit_output else Border("replicate")
+        border = self.border if self.fit_output else INSIDE
         return [Warp((a * x, b * y, c, d * x, e * y, f, g * x, h * y, k), height, width, self.interpolation, border)]
 
 
