@@ -4,101 +4,95 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from augwise.engine.geometry import as_array, invert, linear_part
-from augwise.engine.steps import Border, Field, Holes, Move, Step, Warp
+from augwise.engine import outlines
+from augwise.engine.geometry import invert, linear_part
+from augwise.engine.steps import Border, Field, Holes, Matrix, Move, Step, Warp
 
-_ALONG_EDGE = np.linspace(0, 1, 32, endpoint=False)
-# A box's outline in shares of its sides: its corners, points along its edges for warps that bend them, and its ellipse.
+# A box's outline, in shares of its sides.
 _CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
-_EDGES = np.concatenate(
-    [a + (b - a) * _ALONG_EDGE[:, None] for a, b in zip(_CORNERS, np.roll(_CORNERS, -1, 0), strict=True)]
-)
-_ELLIPSE = 0.5 + 0.5 * np.column_stack([np.cos(np.radians(np.arange(360))), np.sin(np.radians(np.arange(360)))])
+_AROUND = np.linspace(0, 2 * np.pi, 64, endpoint=False)  # its width is off by 0.12% at most
+_ELLIPSE = 0.5 + 0.5 * np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
 
 
-def _shift_at(field: Field, points: np.ndarray) -> np.ndarray:
-    """The field between its grid points. Beyond the frame it stays as at the edge."""
-    cells = np.array(field.shifts.shape[1::-1]) - 1
-    at = (points * cells / (field.width, field.height)).clip(0, cells)
-    first = np.minimum(at.astype(int), cells - 1)
-    (x, y), (across, down), grid = first.T, (at - first).T[..., None], field.shifts
-    upper = grid[y, x] * (1 - across) + grid[y, x + 1] * across
-    return upper * (1 - down) + (grid[y + 1, x] * (1 - across) + grid[y + 1, x + 1] * across) * down
+def _project(points: np.ndarray, matrix: Matrix) -> np.ndarray:
+    return outlines.project(points, np.array(matrix if len(matrix) == 9 else (*matrix, 0, 0, 1), float))
 
 
-def _undo_field(field: Field, points: np.ndarray) -> np.ndarray:
-    """Solves p + shift(p) = point by Newton's method, halving a step that doesn't help, as happens near a fold."""
-    guess, stride = points.copy(), np.ones((len(points), 1))
-    shift = _shift_at(field, guess)
-    for _ in range(50):
-        miss = guess + shift - points
-        if not len(points) or np.abs(miss).max() < 1e-4:
-            break
-        (a, d), (b, e) = ((_shift_at(field, guess + nudge) - shift + nudge).T * 100 for nudge in np.eye(2) / 100)
-        determinant = a * e - b * d
-        newton = np.column_stack([e * miss[:, 0] - b * miss[:, 1], a * miss[:, 1] - d * miss[:, 0]])
-        trial = guess - stride * newton / np.where(np.abs(determinant) < 0.01, 0.01, determinant)[:, None]
-        trial_shift = _shift_at(field, trial)
-        better = (np.hypot(*(trial + trial_shift - points).T) < np.hypot(*miss.T))[:, None]
-        guess, shift = np.where(better, trial, guess), np.where(better, trial_shift, shift)
-        stride = np.where(better, 1.0, stride / 2)
-    return guess
+def _grid(field: Field) -> tuple[np.ndarray, float, float]:
+    return np.ascontiguousarray(field.shifts), float(field.height), float(field.width)
 
 
 def _forward(move: Move, points: np.ndarray) -> np.ndarray:
     if isinstance(move, Field):
-        return _undo_field(move, points.reshape(-1, 2)).reshape(points.shape)
+        return outlines.undo_displace(points, *_grid(move))
     assert isinstance(move, Warp)
-    matrix = as_array(invert(move.matrix))
-    moved = points @ matrix[:2, :2].T + matrix[:2, 2]
-    return (
-        moved if len(move.matrix) == 6 else moved / np.maximum(points @ matrix[2, :2] + matrix[2, 2], 1e-9)[..., None]
-    )
+    return _project(points, invert(move.matrix))
 
 
-def move_points(steps: Sequence[Step], points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where (n, 2) points land, and which stayed in every frame and out of every hole. Borders never duplicate them."""
-    seen = np.ones(len(points), bool)
+def _rectangles(holes: Holes) -> np.ndarray:
+    return np.asarray(holes.rectangles, float).reshape(-1, 4)
+
+
+def move_points(steps: Sequence[Step], points: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where (n, 2) points of a frame of this size land, and which stayed in every frame and out of every hole.
+
+    Borders never duplicate them.
+    """
+    points, seen = np.array(points, float, order="C"), np.ones(len(points), bool)
+    outlines.keep_inside(points, float(height), float(width), seen)
     for step in steps:
         if isinstance(step, Move):
             points = _forward(step, points)
-            seen &= ((points >= -1e-6) & (points <= (step.width + 1e-6, step.height + 1e-6))).all(axis=1)
+            outlines.keep_inside(points, float(step.height), float(step.width), seen)
         elif isinstance(step, Holes):
-            holes = np.asarray(step.rectangles)
-            seen &= ~((points[:, None] >= holes[:, :2]) & (points[:, None] < holes[:, 2:])).all(axis=2).any(axis=1)
+            holes = _rectangles(step)
+            x, y = points[:, :1], points[:, 1:]
+            seen &= ~np.any((x >= holes[:, 0]) & (y >= holes[:, 1]) & (x < holes[:, 2]) & (y < holes[:, 3]), axis=1)
     return points, seen
 
 
-def _areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+def trace_back(steps: Sequence[Step], points: np.ndarray) -> np.ndarray:
+    """Where in the source (n, 2) points of the result lie."""
+    points = np.array(points, float, order="C")
+    for step in reversed(steps):
+        if isinstance(step, Warp):
+            points = _project(points, step.matrix)
+        elif isinstance(step, Field):
+            points = outlines.displace(points, *_grid(step))
+    return points
 
 
 def move_boxes(steps: Sequence[Step], boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where (n, 4) boxes land, clipped to the frame, and the share of each that no edge or hole has hidden.
+    """The boxes around what stays in view of (n, 4) boxes, and the share of each that no edge or hole has hidden.
 
     Outlines are carried through the whole chain and boxed once, so that a turn and its reverse leave a box as it was.
     """
-    shape = _CORNERS
-    if any(isinstance(step, Warp) and step.round_boxes for step in steps):
-        shape = _ELLIPSE
-    elif any(isinstance(step, Move) and step.interpolation and not _stays_upright(step) for step in steps):
-        shape = _EDGES
-    outlines = boxes[:, None, :2] + shape * (boxes[:, None, 2:] - boxes[:, None, :2])
+    rounded = any(isinstance(step, Warp) and step.round_boxes for step in steps)
+    points, starts = outlines.outline(np.array(boxes, float, order="C"), _ELLIPSE if rounded else _CORNERS)
     visible = np.ones(len(boxes))
     for step in steps:
+        if isinstance(step, Field):
+            rows, columns, _ = step.shifts.shape
+            points, starts = outlines.subdivide(
+                points, starts, max(min(step.height / rows, step.width / columns) / 3, 1.0)
+            )
         if isinstance(step, Move):
-            outlines = _forward(step, outlines)
-            whole = np.concatenate([outlines.min(axis=1), outlines.max(axis=1)], axis=1)
-            boxes = whole.clip(0, (step.width, step.height) * 2)
-            outlines = outlines.clip(0, (step.width, step.height))
-            visible *= _areas(boxes) / np.maximum(_areas(whole), 1e-12)
+            points, starts = outlines.clip(
+                _forward(step, points), starts, float(step.height), float(step.width), visible
+            )
         elif isinstance(step, Holes):
-            visible *= [_uncovered(box, np.asarray(step.rectangles)) for box in boxes]
-    return boxes, visible
+            visible *= _outside_holes(outlines.bounds(points, starts), _rectangles(step))
+    return outlines.bounds(points, starts), visible
 
 
-def _stays_upright(move: Move) -> bool:
-    return isinstance(move, Warp) and len(move.matrix) == 6 and not (move.matrix[1] or move.matrix[3])
+def _outside_holes(boxes: np.ndarray, holes: np.ndarray) -> np.ndarray:
+    """The share of each box that no hole covers."""
+    sides = np.minimum(boxes[:, None, 2:], holes[:, 2:]) - np.maximum(boxes[:, None, :2], holes[:, :2])
+    overlaps = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    shares = 1 - overlaps.sum(axis=1) / np.maximum((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]), 1e-12)
+    for i in np.flatnonzero((overlaps > 0).sum(axis=1) > 1):
+        shares[i] = _uncovered(boxes[i], holes[overlaps[i] > 0])
+    return shares
 
 
 def _uncovered(box: np.ndarray, holes: np.ndarray) -> float:
@@ -125,7 +119,7 @@ def mirrors(steps: Sequence[Step]) -> bool:
 
 
 def reverse(steps: Sequence[Step], height: int, width: int, border: Border) -> list[Step]:
-    """The moves that bring a result back to the `height` by `width` frame it came from, with `border` where it is blind."""
+    """The moves that bring a result back to its `height` by `width` source frame, with `border` where it is blind."""
     backwards: list[Step] = []
     for step in steps:
         if isinstance(step, Warp):
@@ -135,9 +129,10 @@ def reverse(steps: Sequence[Step], height: int, width: int, border: Border) -> l
             whole = step.border is None and not exact
             backwards.append(Warp(matrix, height, width, None if exact else "linear", None if whole else border))
         elif isinstance(step, Field):
-            rows, columns = max(2 * step.shifts.shape[0], 65), max(2 * step.shifts.shape[1], 65)
-            grid = np.stack(np.meshgrid(np.linspace(0, width, columns), np.linspace(0, height, rows)), axis=-1)
-            backwards.append(Field((_forward(step, grid) - grid).astype(np.float32), height, width, "linear", border))
+            xs, ys = (np.linspace(0, side, min(side // 2, 512) + 2) for side in (width, height))
+            knots = np.stack(np.meshgrid(xs, ys), axis=-1)
+            shifts = _forward(step, knots.reshape(-1, 2)).reshape(knots.shape) - knots
+            backwards.append(Field(shifts.astype(np.float32), height, width, "linear", border))
         if isinstance(step, Move):
             height, width = step.height, step.width
     return backwards[::-1]
