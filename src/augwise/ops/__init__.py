@@ -4,6 +4,7 @@ from augwise.ops.affine import Affine, Rotate, SafeRotate, ShiftScaleRotate
 from augwise.ops.base import Op
 from augwise.ops.blur import Blur, GaussianBlur, MedianBlur, MotionBlur, Sharpen
 from augwise.ops.channels import ChannelShuffle, ToGray, ToRGB
+from augwise.ops.clahe import CLAHE
 from augwise.ops.colour import ColorJitter, HueSaturationValue, RGBShift, ToSepia
 from augwise.ops.crops import CenterCrop, Crop, RandomCrop
 from augwise.ops.distortions import GridDistortion, OpticalDistortion
@@ -12,7 +13,7 @@ from augwise.ops.elastic import ElasticTransform
 from augwise.ops.flips import D4, HorizontalFlip, RandomRotate90, Transpose, VerticalFlip
 from augwise.ops.gaps import ChannelDropout, PixelDropout
 from augwise.ops.hair import Hair
-from augwise.ops.histogram import CLAHE, AutoContrast, Equalize
+from augwise.ops.histogram import AutoContrast, Equalize
 from augwise.ops.identity import NoOp
 from augwise.ops.levels import InvertImg, Posterize, RandomToneCurve, Solarize
 from augwise.ops.mixing import RICAP, CopyPaste, CutMix, MixUp, Mosaic, SamplePairing

@@ -39,14 +39,27 @@ def any_bands(function: Function) -> Function:
     return lambda image: (function if image.shape[2] in (1, 3, 4) else each_band(function))(image)
 
 
-def call_with_valid(name: str, function: Callable[[np.ndarray, np.ndarray | None], np.ndarray]) -> list[Step]:
-    """A call on bytes that takes statistics. It also gets an OpenCV mask of the valid pixels, or None for all."""
-    valid = None
+def call_with_valid(
+    name: str, function: Callable[[np.ndarray, np.ndarray | None], np.ndarray], apart: bool = False
+) -> list[Step]:
+    """A call on bytes that takes statistics, so it also gets an OpenCV mask of the valid pixels, or None if all are.
+
+    With `apart` it is called on each band's plane.
+    """
+    missing: np.ndarray | None = None
 
     def look(image: np.ndarray, units: Units) -> Sequence[Pixel]:
-        nonlocal valid
+        nonlocal missing
         missing = units.missing(image)
-        valid = None if missing is None else (~missing.any(axis=2)).view(np.uint8)
         return ()
 
-    return [Measure("finding nodata", look), Call(name, lambda image: function(image, valid), "bytes")]
+    def valid(bands: slice) -> np.ndarray | None:
+        return None if missing is None else np.asarray(~missing[..., bands].any(axis=2), np.uint8)
+
+    def call(image: np.ndarray) -> np.ndarray:
+        if not apart:
+            return function(image, valid(slice(None)))
+        planes = enumerate(np.moveaxis(image, 2, 0).copy())
+        return np.dstack([function(plane, valid(slice(band, band + 1))) for band, plane in planes])
+
+    return [Measure("finding nodata", look), Call(name, call, "bytes")]

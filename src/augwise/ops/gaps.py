@@ -33,7 +33,8 @@ class ChannelDropout(Op):
             return []
         count = rng.integer((min(least, bands - 1), min(most, bands - 1)), "channel_drop_range")
         dropped = rng.sample(range(bands), count, "channels")
-        if self.fill == 0:  # the usual case needs no pass of its own
+        # A gain of 0 needs no pass of its own, but is clipped to the range.
+        if self.fill == 0 and all(band.floor <= 0 <= band.ceiling for band in frame.units.ranges):
             return [Gain([float(band not in dropped) for band in range(bands)], about_zero=True)]
         whole = [(0, 0, frame.width, frame.height)]
         return [OnBands(dropped, [Holes(whole, _on_bands(paint(self.fill), frame, dropped))])]

@@ -14,7 +14,7 @@ from augwise.ops.bands import colour_values
 from augwise.ops.frame import Frame
 from augwise.ops.noise import Noisy
 
-_BLACK, _BLOND = (0.07, 0.05, 0.06), (0.72, 0.52, 0.36)
+_BLACK, _BROWN = (0.09, 0.03, 0.05), (0.74, 0.38, 0.28)
 _PIECES, _LINKS = 10, 4  # a strand is pieces of one width, each of straight links
 _ALONG = np.linspace(0, 1, _PIECES * _LINKS + 1)
 _TAPER = np.minimum(1, np.minimum(0.6 + 3 * _ALONG, 0.15 + 2 * (1 - _ALONG)))[_LINKS // 2 :: _LINKS]
@@ -25,7 +25,7 @@ class Hair(Noisy):
     """Lays curved, tapering hairs over the image, some out of focus. Masks keep the labels of the skin beneath.
 
     Lengths and widths are shares of the shorter side. `curl` is about how far a strand turns, in radians. The hairs of
-    one image lean the same way and share a shade, from 0 for black to 1 for blond.
+    one image lean the same way and share a shade, from 0 for black to 1 for light brown.
     """
 
     num_hairs_range: Annotated[WholeRange, within(0, 1000)] = (4, 30)
@@ -50,7 +50,7 @@ class Hair(Noisy):
         focus = max(side * self.width_range[1] / 5, 0.3)
         near, far = cv2.GaussianBlur(sharp, (0, 0), focus), cv2.GaussianBlur(soft, (0, 0), 2.5 * focus)
         cover = cv2.max(near, far) * np.float32(1 / 255)
-        colour = [dark + (light - dark) * shade for dark, light in zip(_BLACK, _BLOND, strict=True)]
+        colour = [dark + (light - dark) * shade for dark, light in zip(_BLACK, _BROWN, strict=True)]
         return [Overlay(cover, Paint(colour_values(frame, colour, sum(colour) / 3), relative=True))]
 
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
-from pydantic import Field, PlainValidator
+from pydantic import Field
 
 from augwise.engine.keys import Stream
-from augwise.engine.steps import Call, Curve, Measure, Step
+from augwise.engine.steps import Curve, Measure, Step
 from augwise.engine.units import Units
-from augwise.ops.arguments import within
-from augwise.ops.bands import by_colour, call_with_valid, each_band
+from augwise.ops.bands import by_colour, call_with_valid
 from augwise.ops.frame import Frame
-from augwise.ops.tone import Photometric, up_to
+from augwise.ops.tone import Photometric
 
 # From the counts in evenly spaced bins to each bin's new unit value, or None to leave the band as it is.
 Rule = Callable[[np.ndarray], np.ndarray | None]
@@ -143,29 +142,3 @@ class AutoContrast(Photometric):
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         rule = partial(_stretch, cutoff=self.cutoff, ignore=self.ignore, flat=self.method == "cdf")
         return [_remap("contrast stretch", rule)]
-
-
-Tiles = Annotated[int, Field(ge=1, le=256)]
-
-
-class CLAHE(Photometric):
-    """Equalises tile by tile, with the gain in contrast held to `clip_limit` (Zuiderveld, 1994).
-
-    One number x stands for 1 to x. It acts on the Lab lightness of the rgb bands, and on each other band by itself.
-    """
-
-    clip_limit: Annotated[Any, PlainValidator(lambda value: up_to(value, 1)), within(1)] = (1.0, 4.0)
-    tile_grid_size: tuple[Tiles, Tiles] = (8, 8)
-
-    def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
-        limit = rng.uniform(self.clip_limit, "clip_limit")
-
-        def on_plane(plane: np.ndarray) -> np.ndarray:
-            return cv2.createCLAHE(limit, self.tile_grid_size).apply(plane)
-
-        def on_lightness(image: np.ndarray) -> np.ndarray:
-            lab = cv2.cvtColor(image, cv2.COLOR_RGB2LAB)
-            cv2.insertChannel(on_plane(cv2.extractChannel(lab, 0)), lab, 0)
-            return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)
-
-        return by_colour(frame, [Call("CLAHE", on_lightness, "bytes")], [Call("CLAHE", each_band(on_plane), "bytes")])

@@ -10,7 +10,7 @@ from pydantic import Field
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Call, Noise, Step
 from augwise.ops.arguments import Fractions, Range, within
-from augwise.ops.bands import by_colour, call_with_valid, each_band
+from augwise.ops.bands import by_colour, call_with_valid
 from augwise.ops.base import Family, Op
 from augwise.ops.frame import Frame
 from augwise.ops.tone import gains
@@ -113,11 +113,10 @@ class ISONoise(Noisy):
             noisy = cv2.merge([(turns - np.floor(turns)) * 360, lighten(lightness, valid, random), saturation])
             return cv2.convertScaleAbs(cv2.cvtColor(noisy, cv2.COLOR_HLS2RGB), alpha=255)
 
-        def on_grey(image: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
-            random = np.random.default_rng(seed)
-            lit = each_band(lambda plane: lighten(plane, valid, random))(image * np.float32(1 / 255))
+        def on_grey(plane: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+            lit = lighten(plane * np.float32(1 / 255), valid, np.random.default_rng(seed))
             return cv2.convertScaleAbs(lit, alpha=255)
 
         if frame.rgb is None:
-            return call_with_valid("sensor noise", on_grey)
+            return call_with_valid("sensor noise", on_grey, apart=True)
         return by_colour(frame, call_with_valid("sensor noise", on_colour))

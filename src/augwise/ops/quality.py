@@ -1,12 +1,13 @@
 """Detail lost to a codec or a coarse sensor. Masks, boxes and keypoints stay as they are."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
 from pydantic import AfterValidator
 
+from augwise.engine.cpu.barriers import MOST_CHANNELS
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Call, Step
 from augwise.ops.arguments import Fractions, Interpolation, WholeRange, within
@@ -56,7 +57,15 @@ _RESIZING = {
 }
 
 
-def _both_ways(given: dict[str, str]) -> dict[str, str]:
+def _enlarge(image: np.ndarray, width: int, height: int, interpolation: int) -> np.ndarray:
+    if interpolation != cv2.INTER_NEAREST_EXACT:
+        return cv2.resize(image, (width, height), interpolation=interpolation)
+    # Repeating whole rows is far faster than looking up every pixel.
+    rows = (2 * np.arange(height) + 1) * len(image) // (2 * height)
+    return cv2.resize(image, (width, len(image)), interpolation=interpolation).take(rows, axis=0)
+
+
+def _both_ways(given: Mapping[Any, str]) -> dict[str, str]:
     return {way: given.get(way, "nearest") for way in ("downscale", "upscale")}
 
 
@@ -78,7 +87,10 @@ class Downscale(Noisy):
         down, up = (_RESIZING[word] for word in _both_ways(self.interpolation_pair or {}).values())
 
         def degrade(image: np.ndarray) -> np.ndarray:
-            return cv2.resize(cv2.resize(image, small, interpolation=down), full, interpolation=up)
+            return _enlarge(cv2.resize(image, small, interpolation=down), *full, up)
+
+        # OpenCV resizes only so many channels at once, and averages areas for at most four.
+        function = any_bands(degrade) if down == cv2.INTER_AREA or frame.bands > MOST_CHANNELS else degrade
 
         form: Literal["bytes", "unit"] = "bytes" if frame.units.dtype == np.uint8 else "unit"
-        return [Call("lower resolution", any_bands(degrade), form)] if small != full else []
+        return [Call("lower resolution", function, form)] if small != full else []
