@@ -107,6 +107,14 @@ def _affine(given: Arguments, version: Version) -> None:
         given["rotate"] = [-high, -low]
 
 
+def _crop_and_pad(given: Arguments, _: Version) -> None:
+    fills = [given.get(name) for name in ("fill", "fill_mask", "pad_cval", "pad_cval_mask")]
+    if any(isinstance(fill, list) and len(fill) == 2 for fill in fills):
+        raise InputError(
+            "CropAndPad draws its fill from a range, which augwise can't. Give one value, or random_uniform."
+        )
+
+
 def _grid_distortion(given: Arguments, version: Version) -> None:
     if version < (1, 4):
         given.setdefault("normalized", False)
@@ -134,6 +142,7 @@ def _equalize(given: Arguments, _: Version) -> None:
 
 _MEANINGS: dict[str, Callable[[Arguments, Version], None]] = {
     "Affine": _affine,
+    "CropAndPad": _crop_and_pad,
     "Downscale": _downscale,
     "ElasticTransform": _elastic,
     "Equalize": _equalize,
