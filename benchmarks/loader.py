@@ -8,16 +8,16 @@ import argparse
 import io
 import os
 import resource
-import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import psutil
 from PIL import Image
 
 import augwise as aw
@@ -120,10 +120,24 @@ def write_workload(root: Path, workload: Workload, photos: list[Path]) -> None:
             cv2.imwrite(str(root / f"masks/{number}.png"), (grey < grey.mean()).astype(np.uint8))
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
+class Taken(NamedTuple):
+    """Seconds. Unlike the clock's, those of the processor hardly depend on what else the machine is doing."""
+
+    clock: float
+    processor: float  # of this process and its workers
+
+    def __str__(self) -> str:
+        return f"{self.clock:.1f} s ({self.processor:.1f} s of processor time)"
+
+
+def seconds(work: Callable[[], object]) -> Taken:
+    def now() -> tuple[float, float]:
+        workers = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+        return time.perf_counter(), time.process_time() + workers
+
+    began = now()
     work()
-    return time.perf_counter() - began
+    return Taken(*np.subtract(now(), began).tolist())
 
 
 def race(root: Path, workload: Workload, epochs: int) -> str:
@@ -148,23 +162,21 @@ def race(root: Path, workload: Workload, epochs: int) -> str:
         (seconds(lambda: sum(len(images) for images, _ in theirs)), seconds(lambda: our_epoch(epoch)))  # noqa: B023
         for epoch in range(epochs + 1)
     ]
-    rates = [
-        workload.count / statistics.median(taken)
-        for part in (times[:1], times[1:])
-        for taken in zip(*part, strict=True)
-    ]
-    first_theirs, first_ours, later_theirs, later_ours = rates
+    first, later = np.array(times[0]), np.median(times[1:], axis=0)  # a row for each library
+    rates = [f"{workload.count / clock:,.0f}" for clock in (*first[:, 0], *later[:, 0])]
+    costs = [f"{processor / workload.count * 1e6:,.0f}" for processor in (*first[:, 1], *later[:, 1])]
+    ratios = later[0] / later[1]
     return (
-        f"| {workload.name} | {first_theirs:,.0f} | {first_ours:,.0f} | {later_theirs:,.0f} | {later_ours:,.0f} "
-        f"| {later_ours / later_theirs:.1f}x |"
+        f"| {workload.name} | samples a second | {' | '.join(rates)} | {ratios[0]:.1f}x |\n"
+        f"| | processor µs a sample | {' | '.join(costs)} | {ratios[1]:.1f}x |"
     )
 
 
 def batches(scratch: Path, photos: list[Path], epochs: int) -> None:
     cv2.setNumThreads(0)  # as Albumentations advises inside DataLoader workers
-    print(f"Samples a second on {cores()} cores\n")
-    print("| Workload | First epoch: Albumentations | augwise | Later: Albumentations | augwise | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print(f"{cores()} cores, with a load of {os.getloadavg()[0]:.1f} at the start\n")
+    print("| Workload | | First epoch: Albumentations | augwise | Later: Albumentations | augwise | Ratio |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for workload in WORKLOADS:
         write_workload(scratch / workload.name, workload, photos)
         print(race(scratch / workload.name, workload, epochs), flush=True)
@@ -190,18 +202,18 @@ def index(scratch: Path, photos: list[Path], rows: int) -> None:
     root, options = scratch / "celeba", DataOptions(label="Smiling")
     write_celeba(root, photos, rows)
     print(f"{rows:,} rows on {cores()} cores")
-    print(f"Listing and joining the table: {seconds(lambda: index_folder(root, options, Findings())):.1f} s")
-    print(f"First opening, which decodes every file: {seconds(lambda: open_dataset(root, options)):.1f} s")
+    print(f"Listing and joining the table: {seconds(lambda: index_folder(root, options, Findings()))}")
+    print(f"First opening, which decodes every file: {seconds(lambda: open_dataset(root, options))}")
     opened = []
-    print(f"Opening again: {seconds(lambda: opened.append(open_dataset(root, options))):.1f} s")
-    print(f"Splitting: {seconds(lambda: make_splits(opened[0])):.1f} s")
+    print(f"Opening again: {seconds(lambda: opened.append(open_dataset(root, options)))}")
+    print(f"Splitting: {seconds(lambda: make_splits(opened[0]))}")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
     # Blends of two real thumbnails are all distinct, and as crowded as real ones.
     real = np.stack([duplicates.thumbnail(np.asarray(photo), None) for photo in crops(photos, (178, 218), 2000)]) // 2
     for count in (rows // 16, rows // 4, rows):
         first, second = np.random.default_rng(0).integers(len(real), size=(2, count))
         blends, digests = real[first] + real[second], [number.to_bytes(4) for number in range(count)]
-        print(f"Duplicate search among {count:,}: {seconds(lambda: duplicates.find_duplicates(blends, digests)):.1f} s")  # noqa: B023
+        print(f"Duplicate search among {count:,}: {seconds(lambda: duplicates.find_duplicates(blends, digests))}")  # noqa: B023
 
 
 def main() -> None:

@@ -214,10 +214,12 @@ def test_a_named_annotator(mediqa):
         opened(mediqa, annotators="ann9")
 
 
-def test_folders_named_after_annotators(tmp_path):
+def test_folders_are_annotators_only_when_the_user_says_so(tmp_path):
     for rater in ("rater_1", "rater_2"):
         pairs(tmp_path, mask=f"masks/{rater}/{{}}.png")
-    assert opened(tmp_path).annotators == ("rater_1", "rater_2")
+    with pytest.raises(InputError, match="pass --annotators vote"):
+        opened(tmp_path)
+    assert opened(tmp_path, annotators="vote").annotators == ("rater_1", "rater_2")
 
 
 def test_the_fingerprint_follows_the_content_and_not_the_place(tmp_path):

@@ -237,3 +237,20 @@ def test_patches_of_photos(tmp_path):
     for index, sample in enumerate(dataset.samples):
         np.testing.assert_array_equal(dataset.read_image(index), photo(index // 6)[sample.window.slices])
         np.testing.assert_array_equal(dataset.read_target(index), box(index // 6, value=1)[sample.window.slices])
+
+
+def test_named_bands_are_found_by_name_and_others_refused(tmp_path):
+    for number in range(6):
+        path = tmp_path / f"a/images/{number}.tif"
+        save_raster(path, reflectance(number, bands=3), grid(east=5000 * number), names=("B02", "B03", "B04"))
+        save_raster(tmp_path / f"a/masks/{number}.tif", box(value=1), grid(east=5000 * number))
+    spec, image = opened(tmp_path / "a").spec, reflectance(9, bands=3)
+    backwards = save_raster(tmp_path / "b.tif", image, names=("B4", "B3", "B2"))
+    np.testing.assert_array_equal(spec.read([backwards]), image[..., ::-1])
+    with pytest.raises(InputError, match="has the bands B02, B03, B08"):
+        spec.read([save_raster(tmp_path / "c.tif", image, names=("B02", "B03", "B08"))])
+
+
+def test_a_model_of_photos_refuses_a_fourth_band_that_is_no_transparency(tmp_path):
+    with pytest.raises(InputError, match="has 4 bands"):
+        opened(pairs(tmp_path / "a")).spec.read([save_raster(tmp_path / "b.tif", photo(0, bands=4))])

@@ -55,8 +55,8 @@ def preview(
     shown = (round(size[0] * _SIDE / max(size)), round(size[1] * _SIDE / max(size)))
     rows = []
     for row, index in enumerate(chosen):
-        # One stretch for the whole row shows changes of brightness, and clips none of them.
-        together = np.concatenate([column[row].reshape(-1, 1, dataset.spec.bands) for column, _ in columns])
+        # One stretch for the whole row lets changes of brightness show.
+        together = [column[row] for column, _ in columns]
         cells = [
             _picture(
                 dataset,

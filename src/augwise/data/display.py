@@ -1,5 +1,7 @@
 """Pictures of samples for people: a composite of any bands, with the labels outlined."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -29,24 +31,29 @@ def class_colour(index: int) -> Colour:
     return COLOURS[(index - 1) % len(COLOURS)]
 
 
-def displayable(image: np.ndarray, spec: ImageSpec, like: np.ndarray | None = None) -> np.ndarray:
+def displayable(image: np.ndarray, spec: ImageSpec, like: Sequence[np.ndarray] = ()) -> np.ndarray:
     """HW3 uint8. A photo stays as it is; anything else is stretched between the 2nd and 98th percentiles.
 
-    The stretch is measured on `like`, if given, so that an augmented copy can be compared with its source.
+    The stretch is measured on the images in `like`, if given, so that they can be compared.
     """
     bands = list(spec.rgb or ((0, 1, 2) if spec.bands >= 3 else (0, spec.bands - 1, 0)))
     shown = image[..., bands]
     if image.dtype == np.uint8 and (not spec.raster or spec.rgb):
         return np.ascontiguousarray(shown)
-    source = shown if like is None else like[..., bands]
-    # True colours share one stretch, to stay true. Other bands may each have their own units.
-    parts = [source] * 3 if spec.rgb else np.moveaxis(source, 2, 0)
-    valid = [part[valid_values(part, spec.nodata)].astype(np.float64) for part in parts]
-    low, high = np.transpose([np.percentile(values, (2, 98)) if values.size else (0, 1) for values in valid])
+    lows, highs = np.transpose([_stretch(other[..., bands], spec) for other in like or [image]], (2, 0, 1))
+    # Quartiles, so that one wild draw doesn't set the colours of the rest.
+    low, high = np.percentile(lows, 25, axis=0), np.percentile(highs, 75, axis=0)
     levels = np.nan_to_num((shown - low) / np.where(high > low, high - low, 1)).clip(0, 1)
     picture = np.rint(levels * 255).astype(np.uint8)
     picture[~valid_values(shown, spec.nodata).any(axis=2)] = _NO_DATA
     return picture
+
+
+def _stretch(shown: np.ndarray, spec: ImageSpec) -> list[np.ndarray]:
+    """True colours share one low and high, to stay true. Other bands may each have their own units."""
+    parts = [shown] * 3 if spec.rgb else np.moveaxis(shown, 2, 0)
+    valid = [part[valid_values(part, spec.nodata)].astype(np.float64) for part in parts]
+    return [np.percentile(values if values.size else [0, 1], (2, 98)) for values in valid]
 
 
 def outlined(

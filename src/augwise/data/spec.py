@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from augwise.data.formats.header import Header, Window
 from augwise.data.formats.readers import read_header, read_on_grid, read_pixels
+from augwise.data.names import split_band
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings
 from augwise.errors import InputError, suggest
@@ -65,9 +66,10 @@ class ImageSpec(BaseModel):
             return tuple(map(known.index, wanted))
         if self.stored not in (header.bands, header.bands - header.alpha):
             raise self._other_bands(path, f"{header.bands} band{'s' * (header.bands != 1)}")
-        # Names such as dates differ from file to file. Only a familiar name in the wrong place shows other bands.
-        if known and any(name and name in known and known[b] != name for b, name in zip(self.chosen, wanted)):  # noqa: B905
-            raise self._other_bands(path, f"the bands {', '.join(header.names)}")
+        # Names such as dates differ from file to file, so only those that are plainly of bands are compared.
+        for band, name in zip(self.chosen, wanted if known else (), strict=False):
+            if known[band] != name and split_band(name)[1] and (name in known or name[:1] == known[band][:1] == "b"):
+                raise self._other_bands(path, f"the bands {', '.join(header.names)}")
         return self.chosen
 
     def _other_bands(self, path: Path, found: str) -> InputError:
@@ -81,8 +83,8 @@ class ImageSpec(BaseModel):
 
     def _as_photo(self, pixels: np.ndarray, path: Path) -> np.ndarray:
         bands = pixels.shape[2]
-        if bands > 4 or (bands in (2, 4) and read_header(path).transform):
-            raise self._other_bands(path, f"{bands} bands")
+        if bands != self.stored and (bands > 4 or not _may_be_photo(path, read_header(path))):
+            raise self._other_bands(path, f"{bands} band{'s' * (bands != 1)}")
         if bands >= 3 and self.stored == 1:
             if np.ptp(pixels[..., :3], axis=2).any():
                 raise self._other_bands(path, "colour in 3 bands")
@@ -128,7 +130,9 @@ def choose_spec(paths: Sequence[Path], headers: Sequence[Header], options: DataO
     stored = counts.most_common(1)[0][0]
     raster = any(header.transform for header in headers)
     wants_alpha = options.bands is not None and "4" in options.bands
-    photos = not raster and not wants_alpha and set(counts) <= {1, 3, 4} and set(counts) != {4}
+    photos = (
+        all(map(_may_be_photo, paths, headers)) and not wants_alpha and set(counts) <= {1, 3, 4} and set(counts) != {4}
+    )
     if photos:
         stored = min(max(counts), 3)
         if len({header.bands for header in headers}) > 1:
@@ -158,6 +162,10 @@ def choose_spec(paths: Sequence[Path], headers: Sequence[Header], options: DataO
         except InputError as error:
             found.refuse(f"{error} --images and --bands choose among them.", path)
     return spec
+
+
+def _may_be_photo(path: Path, header: Header) -> bool:
+    return not header.transform and header.dtype in ("uint8", "uint16") and path.suffix.lower() != ".npy"
 
 
 def _common_dtype(paths: Sequence[Path], headers: Sequence[Header], photos: bool, found: Findings) -> str:
@@ -193,7 +201,7 @@ def _colour_bands(options: DataOptions, header: Header, stored: int, chosen: tup
             raise InputError(f"--rgb {','.join(options.rgb or ())} must name three of the bands in use.")
         return tuple(map(chosen.index, stated))
     known = [_band_key(name) for name in header.names]
-    schemes = [("red", "green", "blue"), ("r", "g", "b")]
+    schemes = [("red", "green", "blue"), ("r", "g", "b"), ("tci_r", "tci_g", "tci_b")]
     if "b8" in known or "b8a" in known or "b11" in known:  # Sentinel-2 and Landsat 8 agree on these three
         schemes.append(("b4", "b3", "b2"))
     named = (tuple(map(known.index, scheme)) for scheme in schemes if set(scheme) <= set(known))

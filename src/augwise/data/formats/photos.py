@@ -60,11 +60,14 @@ def indexed(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _open(path: Path) -> Image.Image:
+    # A file's suffix may be wrong, but its content must be one of these: Pillow runs other programs for some formats.
+    formats = ["JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF"]
     if path.suffix.lower() in (".heic", ".heif"):
         import pi_heif
 
         pi_heif.register_heif_opener()
-    photo = Image.open(path)
+        formats.append("HEIF")
+    photo = Image.open(path, formats=formats)
     # A phone's JPEG or HEIC may carry a depth map or a preview as a further frame.
     if photo.format in ("GIF", "PNG", "WEBP") and getattr(photo, "is_animated", False):
         photo.close()

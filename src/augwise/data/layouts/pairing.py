@@ -41,10 +41,10 @@ def pair(images: Sequence[Entry], masks: Sequence[Entry]) -> tuple[dict[int, lis
 
 
 def annotations(image: Entry, masks: list[Entry], as_annotators: bool, found: Findings) -> tuple[Annotation, ...]:
-    """Several masks count as several annotators only if their names or the user say so."""
+    """Several masks count as several annotators only if the files' own names or the user say so."""
     people = [annotator_of(mask) for mask in masks]
-    if len(masks) > 1 and (not all(people) or len(set(people)) < len(people)):
-        people = _what_differs(masks)
+    if len(masks) > 1 and not _all_differ([names.split_annotator(mask.stem)[1] for mask in masks]):
+        people = people if _all_differ(people) else _what_differs(masks)
         if not as_annotators:
             found.refuse(
                 f"{image.path} has {len(masks)} possible masks: {', '.join(str(mask.path) for mask in masks)}. "
@@ -134,14 +134,18 @@ def _placed(entry: Entry) -> Header | None:
     return header if header and header.transform else None
 
 
+def _all_differ(people: list[str]) -> bool:
+    return all(people) and len(set(people)) == len(people)
+
+
 def _what_differs(masks: list[Entry]) -> list[str]:
     """A name for each mask's annotator: its folders that not all the others have, or else the end of its name."""
     shared = set(masks[0].folders).intersection(*(mask.folders for mask in masks))
     people = ["_".join(name for name in mask.folders if name not in shared) or "first" for mask in masks]
-    if len(set(people)) < len(people):
+    if not _all_differ(people):
         start = _shared_start([mask.stem for mask in masks])
         people = [mask.stem.removeprefix(start).strip(" _-.") or "first" for mask in masks]
-    return people if len(set(people)) == len(people) else [str(number + 1) for number in range(len(masks))]
+    return people if _all_differ(people) else [str(number + 1) for number in range(len(masks))]
 
 
 def _shared_start(stems: list[str]) -> str:
