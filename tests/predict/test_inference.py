@@ -62,6 +62,7 @@ def test_only_views_seen_in_training_are_averaged():
     mirror, upturn, turn = aw.HorizontalFlip(), aw.VerticalFlip(), aw.RandomRotate90()
     recipes = [[], [aw.HorizontalFlip(p=0)], [mirror], [mirror, upturn], [mirror, turn]]
     assert [views_learned(aw.Compose(ops)) for ops in recipes] == ["none", "none", "mirror", "flips", "all"]
+    assert views_learned(aw.Compose([mirror], mirror_classes=[(1, 2)])) == "none"
 
 
 def test_probabilities_are_enlarged_before_they_are_thresholded():

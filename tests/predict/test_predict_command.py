@@ -107,6 +107,21 @@ def test_far_off_units_or_pixel_size_are_named(rasters, tmp_path, gain, pixel, n
     assert f"odd.tif differs from the training data in {named}" in warning
 
 
+def test_a_raster_that_does_not_fit_on_the_disk_is_an_error_and_leaves_no_file(rasters, tmp_path):
+    resource = pytest.importorskip("resource")
+    save_raster(tmp_path / "new.tif", scene(np.random.default_rng(0), (100, 100))[0])
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="disk is full"):
+            commands.predict(
+                rasters / "run", tmp_path / "new.tif", tmp_path / "out", PredictSettings(probabilities=True)
+            )
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not names(tmp_path / "out")
+
+
 def test_a_mediqa_submission(photos, tmp_path):
     (tmp_path / "in" / "images_test").mkdir(parents=True)
     Image.open(photos / "data" / "images" / "p00.png").save(tmp_path / "in" / "images_test" / "IMG_ENC00714_00005.jpg")

@@ -4,7 +4,7 @@ import pytest
 import torch
 from pydantic import ValidationError
 
-from augwise.data import make_splits, open_dataset
+from augwise.data import DataOptions, make_splits, open_dataset
 from augwise.errors import InputError
 from augwise.train.defaults import resolve
 from augwise.train.inputs import class_weights
@@ -33,6 +33,14 @@ def test_resolving_fills_every_default_once(disc_data):
 def test_rasters_train_on_crops_that_fit_and_on_their_own_statistics(tmp_path):
     settings = resolved(opened(scenes(tmp_path)))
     assert (settings.crop, settings.size, settings.normalize) == (True, 32, "data")
+
+
+def test_photos_cut_into_patches_are_never_resized(disc_folder):
+    dataset = open_dataset(disc_folder, DataOptions(patch=32))
+    data = dataset, make_splits(dataset).replicate(0)
+    assert resolved(data).crop
+    with pytest.raises(InputError, match="Pass --crop"):
+        resolved(data, crop=False)
 
 
 def test_transformers_get_their_own_size_and_a_lower_rate(disc_data):

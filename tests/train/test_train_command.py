@@ -151,6 +151,8 @@ def test_a_module_of_ones_own_is_trained_saved_and_loaded(disc_folder, tmp_path)
         disc_folder, tmp_path / "run", aw.Compose([]), settings=LEARNED.replace(lr=0.03), network=Own()
     )
     assert result.test.overall["jaccard"] > 0.8
+    with pytest.raises(InputError, match="other data or settings"):
+        commands.train(disc_folder, tmp_path / "run", aw.Compose([]), settings=result.settings, network=Own(outputs=2))
     with pytest.raises(InputError, match="network="):
         load_model(tmp_path / "run")
     commands.predict(tmp_path / "run", disc_folder / "images", tmp_path / "masks", network=Own())

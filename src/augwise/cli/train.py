@@ -1,3 +1,4 @@
+import os
 import shlex
 from typing import Annotated
 
@@ -20,6 +21,8 @@ def train(
 ) -> Output:
     """Train one model. The same command resumes a run that was stopped."""
     result = commands.train(data, out, recipe, source, settings, options)
+    if os.environ.get("RANK", "0") != "0":  # of several processes, the first speaks for all
+        raise typer.Exit
     metric = str(result.settings.metric)
     lines: list[RenderableType] = [
         f"Trained for {result.steps} steps in {in_words(result.seconds)}, {result.waiting:.1%} of it waiting for data."

@@ -71,7 +71,7 @@ def train(
     pipeline = recipe if isinstance(recipe, aw.Compose) else aw.recipe(recipe)
     name = pipeline.name or "your pipeline"
     settings = resolve(settings if network is None else settings.replace(model=CUSTOM), dataset, folds[0], recipe=name)
-    digest = identity(dataset, folds[0], pipeline, settings) + f"-{len(folds)}-{by}"
+    digest = identity(dataset, folds[0], pipeline, settings, network) + f"-{len(folds)}-{by}"
     if finished := processes.on_first(lambda: _claim(out, digest)):
         return finished
     if processes.rank == 0:

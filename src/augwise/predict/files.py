@@ -1,9 +1,12 @@
 """Writing a prediction to disk a strip at a time, atomically, and never over a file that isn't a prediction."""
 
+import errno
 import warnings
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -26,12 +29,9 @@ def check_replaceable(path: Path) -> None:
     """Each file that we write is signed, which tells an earlier prediction from someone's image or label."""
     if not path.exists():
         return
-    try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), rasterio.open(path) as found:
-            if _SIGNATURE in found.tags().values():
-                return
-    except RasterioIOError:
-        pass
+    with suppress(RasterioIOError), _open(path) as found:
+        if _SIGNATURE in found.tags().values():
+            return
     raise InputError(f"{path} exists and is not a prediction, so it won't be replaced. Choose another folder with -o.")
 
 
@@ -56,16 +56,29 @@ def _tiff(path: Path, header: Header, nodata: float | None) -> Iterator[Write]:
     height, width = header.shape
     grid = {"crs": header.crs, "transform": rasterio.Affine(*header.transform)} if header.transform else {}
     options = {"driver": "GTiff", "compress": "deflate", "BIGTIFF": "IF_SAFER", "nodata": nodata, **grid}
-    raster = None
+    raster, written = None, []
 
     def write(top: int, rows: np.ndarray) -> None:
         nonlocal raster
         if raster is None:
             shape = {"height": height, "width": width, "count": rows.shape[2], "dtype": rows.dtype}
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                raster = stack.enter_context(rasterio.open(path, "w", **shape, **options))
+            raster = stack.enter_context(_open(path, "w", **shape, **options))
             raster.update_tags(TIFFTAG_SOFTWARE=_SIGNATURE)
-        raster.write(rows.transpose(2, 0, 1), window=Window(0, top, width, len(rows)))
+        window, bands = Window(0, top, width, len(rows)), np.ascontiguousarray(rows.transpose(2, 0, 1))
+        # A failure here shows when the file is read back.
+        with suppress(RasterioIOError):
+            raster.write(bands, window=window)
+        written.append((window, zlib.crc32(bands.data)))
 
     with ExitStack() as stack:
         yield write
+    # GDAL only logs a write that fails while it closes the file, so what was written is read back.
+    with suppress(RasterioIOError), _open(path) as found:
+        if all(zlib.crc32(found.read(window=window).data) == checksum for window, checksum in written):
+            return
+    raise OSError(errno.ENOSPC, f"A file in {path.parent} was not written whole.")
+
+
+def _open(path: Path, mode: str = "r", **options: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return rasterio.open(path, mode, **options)

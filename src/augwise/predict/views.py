@@ -25,6 +25,8 @@ def batch_size(model: Model) -> int:
 
 def views_learned(recipe: Compose) -> Views:
     """The views that a recipe shows in training. Averaging over others would ask the model what it never learned."""
+    if recipe.mirror_classes:  # in a mirror, these classes trade places
+        return "none"
     names = {type(op).__name__ for op in recipe.leaves() if op.p > 0}
     if names & {"D4", "SquareSymmetry"} or ("RandomRotate90" in names and names & {"HorizontalFlip", "VerticalFlip"}):
         return "all"

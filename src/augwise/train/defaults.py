@@ -51,7 +51,7 @@ def resolve(
     model = given.model or budget.model
     name = None if model == CUSTOM else parse_name(model, dataset.task)
     segmenting = dataset.task == "segmentation"
-    crop = segmenting and dataset.raster if given.crop is None else given.crop
+    crop = segmenting and (dataset.raster or _in_patches(dataset)) if given.crop is None else given.crop
     size = given.size or (name and fixed_size(name)) or min(budget.size, _useful_size(dataset, split, crop))
     batch_size = given.batch_size or budget.batch_size * launched()
     per_epoch = steps_per_epoch(dataset, split, size if crop else None, batch_size)
@@ -104,6 +104,10 @@ def _with_preset(settings: TrainSettings, task: str, recipe: str | None) -> Trai
 def _check(settings: TrainSettings, dataset: Dataset, split: Split) -> None:
     if settings.crop and dataset.task == "classification":
         raise InputError("--crop is for segmentation: a crop may not show what the image's label names.")
+    if not settings.crop and dataset.task == "segmentation" and _in_patches(dataset):
+        raise InputError(
+            "These images are cut into patches, so the model must predict in tiles at their resolution. Pass --crop."
+        )
     if settings.steered and not (split.val and settings.checks):
         raise InputError(
             "--patience, --schedule plateau and --keep best-* need validation samples and --checks above 0. "
@@ -115,6 +119,10 @@ def _check(settings: TrainSettings, dataset: Dataset, split: Split) -> None:
         raise InputError(f"--transfer {settings.transfer} would freeze random weights. Use a pretrained model.")
     if settings.batch_size and (settings.batch_size % launched() or settings.batch_size < 2 * launched()):
         raise InputError(f"--batch-size must give each of the {launched()} processes the same share, of 2 or more.")
+
+
+def _in_patches(dataset: Dataset) -> bool:
+    return any(sample.window for sample in dataset.samples)
 
 
 def _useful_size(dataset: Dataset, split: Split, crop: bool) -> int:

@@ -78,7 +78,7 @@ def fit(
     other samples to normalise by, so that an ensemble's members agree. `on_step` gets the steps done and the loss.
     """
     settings = resolve(settings if network is None else settings.replace(model=CUSTOM), dataset, split)
-    plan = Plan.of(settings)
+    plan, digest = Plan.of(settings), identity(dataset, split, recipe, settings, network) if checkpoint else ""
     processes = Processes(plan.device)
     kept = "The same command resumes from the last checkpoint." if checkpoint else ""
     less = f"Close other programs, or use a --batch-size under {plan.batch_size} or a --size under {plan.size}."
@@ -95,7 +95,7 @@ def fit(
         check_outputs(model)
         loss = Loss(plan.loss, inputs.class_weights(dataset, split.train, plan))
         learner = Learner(network, loss, plan, processes)
-        saved = Checkpoint(checkpoint, identity(dataset, split, recipe, settings)) if checkpoint else None
+        saved = Checkpoint(checkpoint, digest) if checkpoint else None
         history = saved.restore(learner) if saved else History()
         if history.step < plan.steps and not history.stopped:
             watched = split.val if settings.steered else split.val[:: len(split.val) // _SAMPLES_FOR_A_CURVE + 1]
@@ -118,8 +118,13 @@ def fit(
     return Fitted(model.eval(), data, recipe, settings, tuple(history.curve), history.step, history.seconds, waiting)
 
 
-def identity(dataset: Dataset, split: Split, recipe: Compose, settings: TrainSettings) -> str:
-    """A digest of all that decides a run. Where it runs is left out, so that it can be resumed elsewhere."""
+def identity(
+    dataset: Dataset, split: Split, recipe: Compose, settings: TrainSettings, network: nn.Module | None
+) -> str:
+    """A digest of all that decides a run. Where it runs is left out, so that it can be resumed elsewhere.
+
+    A user's module counts by its layers alone, since the script that resumes it draws its initial weights anew.
+    """
     where = {"device", "threads"}
-    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe))
+    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe), repr(network))
     return hashlib.sha256(repr((*parts, settings.model_dump_json(exclude=where))).encode()).hexdigest()
