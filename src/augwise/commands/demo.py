@@ -22,4 +22,4 @@ def demo(out: str | PathLike[str] = "augwise-demo") -> Summary:
         write_synthetic_set(data, 128, train_on=8)
     log.info("%s", NOTICE)
     settings = TrainSettings(model="tiny", size=48, steps=200, batch_size=8, device="cpu")
-    return study(data, out, StudyOptions(seeds=4), settings=settings, notice=NOTICE)
+    return study(data, out, StudyOptions(seeds=4), settings=settings, synthetic=True)

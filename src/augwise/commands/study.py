@@ -36,12 +36,13 @@ def study(
     *,
     data_folder: str | PathLike[str] | None = None,
     train: TrainFunction | None = None,
-    notice: str | None = None,
+    synthetic: bool = False,
 ) -> Summary:
     """Trains each recipe on paired seeds, and writes the verdict, a report, the best recipe and its model into `out`.
 
     `data` is a data folder or a study's YAML file. `data_folder` replaces the folder that such a file names. `train` is
-    a function of your own, to run each trial in place of augwise's training. `notice` heads the report.
+    a function of your own, to run each trial in place of augwise's training. `synthetic` makes the report say
+    that the images were generated.
     """
     began, out = time.monotonic(), Path(out)
     given = Request(Path(data), options or StudyOptions(), source or DataOptions(), settings or TrainSettings())
@@ -64,7 +65,7 @@ def study(
         runner = Runner(lab, design, plan)
         announce(plan, design, work, runner.reused)
         runner.run()
-        return deliver(runner, lab.folder, pictures=not options.no_images, notice=notice)
+        return deliver(runner, lab.folder, pictures=not options.no_images, synthetic=synthetic)
 
 
 def _for_own_function(options: StudyOptions) -> StudyOptions:

@@ -11,7 +11,7 @@ from augwise.study.runner import Runner
 from augwise.study.summary import Summary
 
 
-def deliver(runner: Runner, folder: Folder, *, pictures: bool, notice: str | None = None) -> Summary:
+def deliver(runner: Runner, folder: Folder, *, pictures: bool, synthetic: bool = False) -> Summary:
     results, out = runner.results, folder.path
     summary = conclude(results, out)
     cell = model_cell(results, summary.recommended) if results.built_in else None
@@ -28,5 +28,6 @@ def deliver(runner: Runner, folder: Folder, *, pictures: bool, notice: str | Non
         write_csv(out / "tables" / f"{name}.csv", [table.headings, *table.rows])
         write_text(out / "tables" / f"{name}.tex", as_latex(table))
     model = (cell, folder.model) if cell else None
-    write_text(out / "report.html", render_page(results, summary, tables, model, pictures=pictures, notice=notice))
+    page = render_page(results, summary, tables, model, pictures=pictures, synthetic=synthetic)
+    write_text(out / "report.html", page)
     return summary

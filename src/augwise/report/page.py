@@ -11,6 +11,7 @@ from augwise.report.pictures import attention, recipe_strips, worst_predictions
 from augwise.report.tables import Table
 from augwise.study.results import Results
 from augwise.study.summary import Summary
+from augwise.study.synthetic import NOTICE
 from augwise.study.trial import Cell
 from augwise.study.wording import called, findings, metric_name
 
@@ -36,7 +37,7 @@ def render_page(
     published: tuple[Cell, Path] | None,
     *,
     pictures: bool,
-    notice: str | None,
+    synthetic: bool,
 ) -> str:
     """`published` is the trial that the study's model came from, and that model's folder."""
     environment = Environment(
@@ -60,7 +61,7 @@ def render_page(
         metric=metric_name(summary.metric),
         meaning=_MEANINGS.get(summary.metric.removesuffix("_per_image"), ""),
         findings=findings(summary),
-        notice=notice,
+        notice=NOTICE if synthetic else None,
         tables=tables,
         forests={name: figures.forest(each) for name, each in comparisons.items() if each and len(each.arms) > 1},
         standardised=figures.standardised_scores(summary) if summary.conditions and complete else None,
