@@ -1,10 +1,11 @@
 """What steps write into masks."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from augwise.engine.steps import Border, Holes, Overlay, PerBand, Pixel
+from augwise.engine.steps import Border, Holes, Move, Overlay, PerBand, Pixel
 from augwise.errors import InputError
 
 
@@ -21,10 +22,14 @@ def _label(value: PerBand, dtype: np.dtype, shape: tuple[int, ...], name: str) -
     return np.broadcast_to(label.squeeze(), shape)
 
 
-def fill_of(mask: np.ndarray, border: Border | None, ignore_index: int | None) -> bytes:
-    """The bytes of a mask pixel that a border invents."""
+def fills(mask: np.ndarray, moves: Sequence[Move], ignore_index: int | None) -> list[bytes]:
+    """For each move, the bytes of a mask pixel that its border invents."""
+    return [_fill(mask, move.border, ignore_index) for move in moves]
+
+
+def _fill(mask: np.ndarray, border: Border | None, ignore_index: int | None) -> bytes:
     if border is None or border.mode != "constant":
-        return bytes(mask[0, 0].nbytes)
+        return bytes(mask.nbytes // (mask.shape[0] * mask.shape[1]))
     if border.fill_mask is None:
         return _label(ignore_index or 0, mask.dtype, mask.shape[2:], "ignore_index").tobytes()
     return _label(border.fill_mask, mask.dtype, mask.shape[2:], "fill_mask").tobytes()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from augwise.engine.geometry import IDENTITY, linear_part, multiply, shrink
+from augwise.engine.geometry import IDENTITY, linear_part, multiply, resize, shrink
 from augwise.engine.steps import Barrier, Border, Interpolation, Move, Pixel, Step, Warp
 
 # Beyond this shrink, interpolating between neighbours would skip source pixels.
@@ -43,8 +43,27 @@ class Pass:
         if self.interpolation is None or self.interpolation == "nearest":
             return 1.0, 1.0
         x, y = shrink(self.linear)
-        limit = 1.0 if self.interpolation == "area" else MOST_SHRINK
+        limit = 1.0 + 1e-9 if self.interpolation == "area" else MOST_SHRINK
         return (x if x > limit else 1.0), (y if y > limit else 1.0)
+
+    def averaging_first(self) -> tuple["Pass", "Pass"]:
+        """This pass as an area resize of its window, and then the rest, which no longer shrinks.
+
+        Only rows and columns can be averaged exactly and fast, so this is how a pass that also turns shrinks by over 2x.
+        """
+        _, _, height, width = self.window
+        x, y = shrink(self.linear)
+        small = max(round(height / max(y, 1)), 1), max(round(width / max(x, 1)), 1)
+        first, second = Pass(height, width), Pass(*small)
+        first.window = self.window
+        first.add(resize(height, width, *small, "area"))
+        second.moves = [resize(*small, height, width), *self.moves]
+        second.pixels = [Fill(step.move + 1, step.border) if isinstance(step, Fill) else step for step in self.pixels]
+        second.height, second.width, second.upright = self.height, self.width, False
+        second.interpolation = self.interpolation
+        a, b, d, e = self.linear
+        second.linear = (a / x, b / x, d / y, e / y)
+        return first, second
 
     def accepts(self, move: Move) -> bool:
         """Whether fusing the move would change nothing but blur and rounding."""

@@ -87,6 +87,11 @@ class Pixel(Step):
         """Whether it gives the same picture, blur aside, when run after a later resampling instead of before it."""
         return False
 
+    @property
+    def bandless(self) -> bool:
+        """Whether it does the same to a value whichever band it is in, given one range for all."""
+        return False
+
 
 @dataclass(slots=True)
 class Gain(Pixel):
@@ -106,6 +111,10 @@ class Gain(Pixel):
     def smooth(self) -> bool:
         return not self.pull
 
+    @property
+    def bandless(self) -> bool:
+        return not self.pull and isinstance(self.gain, (int, float)) and isinstance(self.shift, (int, float))
+
 
 @dataclass(slots=True)
 class Gamma(Pixel):
@@ -113,6 +122,7 @@ class Gamma(Pixel):
 
     power: float
     smooth: ClassVar[bool] = True
+    bandless: ClassVar[bool] = True
 
 
 @dataclass(slots=True)
@@ -125,6 +135,10 @@ class Curve(Pixel):
 
     levels: np.ndarray
     slopes: np.ndarray
+
+    @property
+    def bandless(self) -> bool:
+        return self.levels.ndim == 1
 
 
 @dataclass(slots=True)
@@ -166,6 +180,10 @@ class Noise(Pixel):
     seed: int
     shared: bool = False  # one number for all of a pixel's bands
     band: int | None = None  # only this band
+
+    @property
+    def bandless(self) -> bool:
+        return not self.shared and self.band is None
 
 
 @dataclass(slots=True)

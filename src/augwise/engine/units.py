@@ -104,12 +104,23 @@ class Units:
                 beside.append(nodata - step if down else nodata + step)
         return beside
 
-    def paint(self, paint: Paint) -> Sequence[float]:
-        """The paint's value in each band."""
+    def paint(self, paint: Paint, invents: bool = False) -> list[float]:
+        """The paint's value in each band, with NaN for nodata.
+
+        Painting with the nodata value makes nodata. But 0 is also the default, so it does only where pixels are invented.
+        """
         values = per_band(paint.value, self.bands, "fill")
         if paint.relative:
-            return [band.low + band.span * value for band, value in zip(self.ranges, values, strict=True)]
-        return values
+            values = [band.low + band.span * value for band, value in zip(self.ranges, values, strict=True)]
+        elif self.has_nodata:
+            given = [_as_stored(value, self.dtype) for value in values]
+            values = [
+                nan if g == n and (invents or v) else v for v, g, n in zip(values, given, self.nodata, strict=True)
+            ]
+        if self.dtype.kind != "f" and any(isnan(v) and isnan(n) for v, n in zip(values, self.nodata, strict=True)):
+            raise InputError(f"A {self.dtype} image can't be filled with NaN. Give a number, or its nodata value.")
+        least, most = LIMITS[self.dtype]
+        return [least if value < least else most if value > most else value for value in values]
 
     def select(self, bands: Sequence[int]) -> "Units":
         """The units of an image made of these bands."""
@@ -117,6 +128,18 @@ class Units:
         if self.rgb and set(self.rgb) <= set(bands):
             rgb = (bands.index(self.rgb[0]), bands.index(self.rgb[1]), bands.index(self.rgb[2]))
         return Units(self.dtype, [self.nodata[i] for i in bands], rgb, lambda: [self.ranges[i] for i in bands])
+
+    def joined(self, other: "Units") -> "Units":
+        """The units of a mixture with an image whose ranges may have been measured apart."""
+
+        def find() -> list[Range]:
+            ranges = []
+            for a, b in zip(self.ranges, other.ranges, strict=True):
+                low, high = min(a.low, b.low), max(a.low + a.span, b.low + b.span)
+                ranges.append(Range(low, high - low, min(a.floor, b.floor), max(a.ceiling, b.ceiling)))
+            return ranges
+
+        return self if other is self else Units(self.dtype, self.nodata, self.rgb, find)
 
     def as_float32(self) -> "Units":
         """The same ranges, for a float32 copy of the image with NaN as its nodata."""

@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, wraps
-from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
+from typing import Any, ClassVar, Literal, Self, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -13,15 +13,18 @@ from augwise.engine.steps import Step
 from augwise.errors import InputError, suggest
 from augwise.ops.arguments import Probability
 from augwise.ops.frame import Frame
+from augwise.ops.renamed import successor
 
 Family = Literal["geometric", "photometric", "noise", "dropping", "mixing", "policy", "frame", "custom"]
 
 CATALOGUE: dict[str, type["Op"]] = {}  # by name; recipes can hold only these, so loading one imports nothing
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class _Record:
     """Makes each subclass a frozen dataclass whose arguments are validated by their annotations."""
+
+    def __init__(self, *values: Any, **given: Any) -> None:
+        """Replaced in each subclass. Type checkers see this one, since arguments are wider than what is stored."""
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
         # `p` and the arguments that a base class shares out are keyword-only, so each op's own come first.
@@ -47,7 +50,7 @@ def _validating(plain_init: Callable[..., None]) -> Callable[..., None]:
         for name, value in given.items():
             if name not in fields:
                 raise InputError(
-                    f"{title} has no argument {name!r}.{suggest(name, fields)} It takes {', '.join(fields)}."
+                    f"{title} has no argument {name!r}.{successor(name, fields) or suggest(name, fields)} It takes {', '.join(fields)}."
                 )
             try:
                 given[name] = _adapter(cls, name).validate_python(value)

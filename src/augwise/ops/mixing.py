@@ -146,8 +146,5 @@ class CopyPaste(Mixing):
             raise self.refuse("it pastes the regions of masks, so the batch needs masks.")
         other = self.partners(rng, frame)[0]
         mask = frame.batch_masks[other]
-        if self.classes is None:
-            region = ~np.isin(mask, [0, frame.ignore_index or 0])
-        else:
-            region = np.isin(mask, self.classes)
+        region = np.isin(mask, self.classes or [0, frame.ignore_index or 0], invert=not self.classes)
         return [Paste(other, region=region.reshape(*mask.shape[:2], -1).any(axis=2))]

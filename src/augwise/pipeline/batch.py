@@ -91,7 +91,7 @@ def frame_of(pipe: Settings, batch: Batch, index: int) -> tuple[Frame, np.ndarra
 def run_stage(
     pipe: Settings, members: Sequence[Members], batch: Batch, paths: list[bytes], threads: int | None, last: bool
 ) -> Batch:
-    """Runs ops that don't mix. Each sample has its own `members`, since a pipeline with p under 1 skips some samples."""
+    """Runs ops that don't mix. Each sample has its own `members`, since a pipeline with p under 1 skips some."""
     count = len(paths)
     new = Batch(None, labels=batch.labels, units=[], tensor=batch.tensor, transpose_mask=batch.transpose_mask)
     units: list[Any] = [None] * count

@@ -39,7 +39,7 @@ def _mixers(op: Op) -> list[Mixing]:
 
 
 class Compose(Settings):
-    """A pipeline. Its ops draw in order, and what they drew runs in as few passes over the pixels as its meaning allows.
+    """A pipeline. Its ops draw in order, and what they drew runs in as few passes over the pixels as it can.
 
     - `seed`: with a call's `key`, fixes every draw, in any process.
     - `value_range`: (low, high), or one pair per band. Strengths scale with it, and results are clipped to it. Without
@@ -51,7 +51,7 @@ class Compose(Settings):
     - `bbox_params`, `keypoint_params`, `additional_targets`: further targets, by name.
     - `mirror_classes`: pairs of left and right classes, which trade places in masks and labels under a mirror.
     - `save_applied_params`: adds "applied_transforms" and "draw" to each result.
-    - `frame`: the longer side, in pixels, that the ops were written for. Their lengths in pixels then scale with the image.
+    - `frame`: the longer side that the ops were written for. Their lengths in pixels then scale with the image.
     - `oversample`: a class, or "rarest", for the loader to draw more often.
 
     Inside another pipeline, only a pipeline's ops, `p` and `frame` count.
@@ -162,7 +162,7 @@ class Compose(Settings):
                 lines += describe(draw_frame(self, members, frame, self._seed).steps[start:], *size)
         lines = [f"{number}. {line}" for number, line in enumerate(lines or ["pass: exact copy"], 1)]
         lines.append(
-            f"Result: {frame.height}x{frame.width}, {frame.bands} bands, {'a CHW tensor' if frame.tensor else 'an array'}."
+            f"Result: {frame.height}x{frame.width}x{frame.bands}, as {'a CHW tensor' if frame.tensor else 'an array'}."
         )
         coloured = ", ".join(dict.fromkeys(type(op).__name__ for op in _live_leaves(self) if op.needs_colour))
         if coloured and rgb is None:

@@ -18,7 +18,7 @@ from augwise.pipeline.threads import for_each
 def probabilities(
     labels: np.ndarray, dimensions: int, classes: int | None, ignore_index: int | None, name: str
 ) -> np.ndarray:
-    """Class numbers with this many dimensions as one-hot float32, all zero where ignored. With one more, as they are."""
+    """Class numbers with this many dimensions as one-hot float32, all zero where ignored. Probabilities stay."""
     if labels.ndim == dimensions + 1 and (labels.dtype.kind == "f" or labels.shape[-1] > 1):
         return labels.astype(np.float32)
     if classes is None:
@@ -42,7 +42,7 @@ def probabilities(
 
 def mix(pipe: Settings, members: list[Members], batch: Batch, paths: list[bytes], threads: int | None) -> Batch:
     new = copy(batch)
-    for name in ("images", "masks", "soft_masks", "blended_masks", "labels"):
+    for name in ("images", "masks", "soft_masks", "blended_masks", "labels", "units"):
         setattr(new, name, copy(getattr(batch, name)))
 
     def work(index: int) -> None:
@@ -56,8 +56,9 @@ def mix(pipe: Settings, members: list[Members], batch: Batch, paths: list[bytes]
             height, width = (step.moves[-1].height, step.moves[-1].width) if step.moves else size
             window = np.s_[step.top : step.top + height, step.left : step.left + width]
             region = np.True_ if step.region is None else step.region
-            other = np.atleast_3d(batch.images[step.other])
-            other = run(step.moves, other, units)[0] if step.moves else other
+            theirs, other = frame_of(pipe, batch, step.other)
+            other = run(step.moves, other, theirs.units)[0] if step.moves else other
+            units = new.units[index] = units.joined(theirs.units)
             _paste_image(np.atleast_3d(new.images[index])[window], other, step.weight, region, units)
             if not step.image_only:
                 _paste_labels(batch, new, index, step, window, region)

@@ -7,6 +7,7 @@ from augwise.engine.cpu.lanes import (
     LANES,
     Floats,
     Ints,
+    any_of,
     count_up,
     floor,
     from_bits,
@@ -21,7 +22,7 @@ from augwise.engine.cpu.lanes import (
 )
 from augwise.engine.cpu.layout import Source, Tile
 from augwise.engine.cpu.maths import clip, lerp
-from augwise.engine.cpu.memory import fetch4, load, load_ints, rest, store
+from augwise.engine.cpu.memory import fetch4, load, rest, store
 
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12
@@ -29,8 +30,12 @@ SUBPIXELS = 1 << SUBPIXEL_BITS
 
 
 @kernel
-def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np.ndarray) -> None:
-    """Fills XS and YS with source coordinates inside the window, and each constant border's coverage row."""
+def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np.ndarray) -> bool:
+    """Fills XS and YS with source coordinates inside the window, and each constant border's coverage row.
+
+    Returns whether any such border shows in the tile.
+    """
+    bordered = False
     columns = to_floats(count_up()) + (tile.left + 0.5)
     for row in range(tile.rows):
         for i in range(0, tile.pitch, LANES):
@@ -38,25 +43,37 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
             store(work, L.YS, row * tile.pitch + i, spread(tile.top + row + 0.5))
     for index in range(count - 1, -1, -1):
         move = rest(moves, index * L.MOVE_SIZE)
-        if move[0] == L.FIELD:
+        kind, mode, height, width = int(move[0]), int(move[1]), move[2], move[3]
+        a, b, c, d, e, f, g, h, k = move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
+        if kind == L.FIELD:
             _displace(move, data, work, tile.size)
-        else:
-            _transform(move, work, tile.size)
-        _confine(int(move[1]), move[2], move[3], work, L.COVERAGE + index, tile.size)
+        for i in range(0, tile.size, LANES):
+            x, y = load(work, L.XS, i), load(work, L.YS, i)
+            if kind == L.AFFINE:
+                x, y = x * a + (y * b + c), x * d + (y * e + f)
+            elif kind == L.PERSPECTIVE:
+                scale = 1.0 / maximum(x * g + (y * h + k), 1e-9)  # beyond the horizon is far outside
+                x, y = (x * a + (y * b + c)) * scale, (x * d + (y * e + f)) * scale
+            u, v, coverage = _confine(x, width), _confine(y, height), spread(1.0)
+            if mode != L.REPLICATE and any_of((u != x) | (v != y)):
+                if mode == L.CONSTANT:
+                    # Negative where the centre is outside, which is where masks take their fill.
+                    inside = (x >= 0.0) & (x <= width) & (y >= 0.0) & (y <= height)
+                    coverage = _overlap(x, width) * _overlap(y, height)
+                    coverage, bordered = where(inside, coverage, -1e-30 - coverage), True
+                else:
+                    u, v = _confine(_fold(x, width, mode), width), _confine(_fold(y, height, mode), height)
+            if mode == L.CONSTANT:
+                store(work, L.COVERAGE + index, i, coverage)
+            store(work, L.XS, i, u)
+            store(work, L.YS, i, v)
+    return bordered
 
 
 @inline
-def _transform(move: np.ndarray, work: np.ndarray, size: int) -> None:
-    a, b, c, d, e, f, g, h, k = move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
-    perspective = move[0] == L.PERSPECTIVE
-    for i in range(0, size, LANES):
-        x, y = load(work, L.XS, i), load(work, L.YS, i)
-        u, v = x * a + (y * b + c), x * d + (y * e + f)
-        if perspective:
-            scale = 1.0 / maximum(x * g + (y * h + k), 1e-9)  # beyond the horizon is far outside
-            u, v = u * scale, v * scale
-        store(work, L.XS, i, u)
-        store(work, L.YS, i, v)
+def _confine(x: Floats, size: float) -> Floats:
+    """Between the frame's outermost pixel centres. In this order, NaN becomes 0.5."""
+    return minimum(maximum(0.5, x), size - 0.5)
 
 
 @inline
@@ -76,23 +93,6 @@ def _displace(move: np.ndarray, data: np.ndarray, work: np.ndarray, size: int) -
             upper = lerp(from_bits(above[axis]), from_bits(above[axis + 2]), across)
             lower = lerp(from_bits(below[axis]), from_bits(below[axis + 2]), across)
             store(work, L.XS + axis, i, load(work, L.XS + axis, i) + lerp(upper, lower, down))
-
-
-@inline
-def _confine(mode: int, height: float, width: float, work: np.ndarray, coverage_row: int, size: int) -> None:
-    """Brings coordinates between the frame's outermost pixel centres, as its border mode says."""
-    for i in range(0, size, LANES):
-        x, y = load(work, L.XS, i), load(work, L.YS, i)
-        if mode == L.CONSTANT:
-            # Negative where the centre is outside, which is where masks take their fill.
-            covered = _overlap(x, width) * _overlap(y, height)
-            inside = (x >= 0.0) & (x <= width) & (y >= 0.0) & (y <= height)
-            store(work, coverage_row, i, where(inside, covered, -1e-30 - covered))
-        elif mode != L.REPLICATE:
-            x, y = _fold(x, width, mode), _fold(y, height, mode)
-        # In this order a NaN coordinate becomes 0.5.
-        store(work, L.XS, i, minimum(maximum(0.5, x), width - 0.5))
-        store(work, L.YS, i, minimum(maximum(0.5, y), height - 0.5))
 
 
 @inline
@@ -131,13 +131,11 @@ def point_at_nearest(source: Source, pixel_bytes: int, row_bytes: int, work: np.
 
 
 @kernel
-def find_outside(moves: np.ndarray, count: int, work: np.ndarray, size: int) -> bool:
-    """Fills OUTSIDE with one more than the last move whose constant border hides each pixel, or 0. False if none can."""
-    found = False
-    for index in range(count):
-        if moves[index * L.MOVE_SIZE + 1] == L.CONSTANT:
-            for i in range(0, size, LANES):
-                earlier = load_ints(work, L.OUTSIDE, i) if found else spread(0)
-                store(work, L.OUTSIDE, i, where(load(work, L.COVERAGE + index, i) < 0.0, index + 1, earlier))
-            found = True
-    return found
+def find_outside(moves: np.ndarray, count: int, work: np.ndarray, size: int) -> None:
+    """Fills OUTSIDE with one more than the last move whose constant border hides each pixel, or 0."""
+    for i in range(0, size, LANES):
+        last = spread(0)
+        for index in range(count):
+            if moves[index * L.MOVE_SIZE + 1] == L.CONSTANT:
+                last = where(load(work, L.COVERAGE + index, i) < 0.0, index + 1, last)
+        store(work, L.OUTSIDE, i, last)

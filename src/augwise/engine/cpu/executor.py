@@ -7,13 +7,12 @@ import numpy as np
 
 from augwise.engine import masks as labels
 from augwise.engine.cpu import barriers
+from augwise.engine.cpu.copies import copy_through
 from augwise.engine.cpu.launch import launch
 from augwise.engine.cpu.layout import DTYPES
-from augwise.engine.plan import Pass, plan
-from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Rescale, Step, Warp
-from augwise.engine.units import Units, units_of
-
-_NO_UNITS = units_of(np.zeros((1, 1, 1), np.uint8))
+from augwise.engine.plan import Fill, Pass, plan
+from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Paint, Rescale, Step, Warp
+from augwise.engine.units import LIMITS, Units
 
 
 def run(
@@ -29,37 +28,24 @@ def run(
     if image.dtype not in DTYPES:
         return _run_converted(steps, image, units, planar, out), run_masks(steps, masks, ignore_index)
     jobs = plan(steps, image.shape[0], image.shape[1])
+    if not jobs or (planar and not isinstance(jobs[-1], Pass)):
+        sized = [job for job in jobs if isinstance(job, Pass)]
+        jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
     given, moved = image, list(masks)
     for job in jobs:
-        if isinstance(job, Measure):
-            measured, job = job, Pass(*image.shape[:2])
-            job.pixels += measured.function(image, units)
-            if measured is jobs[-1]:
-                jobs[-1] = job
-        if not isinstance(job, Pass):
-            image = _run_barrier(job, image, units)
+        if isinstance(job, Pass):
+            last = job is jobs[-1]
+            image, units, moved = _run_pass(
+                job, image, units, moved, ignore_index, planar and last, out if last else None
+            )
+        else:
+            image, units = _run_barrier(job, image, units)
             moved = [barriers.call_on_mask(job, mask) for mask in moved]
-            continue
-        last = job is jobs[-1]
-        if not job.pixels and job.interpolation is None and not (last and planar):
-            image, moved = _move(job, image, None), [_move(job, mask, ignore_index) for mask in moved]
-            continue
-        shared = moved[0] if moved and job.moves else None
-        image, first, units = launch(job, image, units, shared, ignore_index, planar and last, out if last else None)
-        if moved:
-            done = [] if shared is None else [first]
-            moved = done + [_move(job, mask, ignore_index) for mask in moved[len(done) :]]
-            _paint(job, moved)
-        if last:
-            return image, moved
-    if planar:
-        image = launch(Pass(*image.shape[:2]), image, units, planar=True, out=out)[0]
-    elif out is not None:
+    if out is not None and image is not out:
         out[...] = image
-        image = out
     elif image is given:
         image = image.copy()
-    return image, [new.copy() if new is old else new for new, old in zip(moved, masks, strict=True)]
+    return image, _unshared(moved, masks) if masks else moved
 
 
 def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: int | None = None) -> list[np.ndarray]:
@@ -67,61 +53,100 @@ def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: 
     moved = list(masks)
     for job in plan(steps, *masks[0].shape[:2]) if masks else ():
         if isinstance(job, Pass):
-            moved = [_move(job, mask, ignore_index) for mask in moved]
-            _paint(job, moved)
+            moved = _follow(job, [], moved, ignore_index)
         else:
             moved = [barriers.call_on_mask(job, mask) for mask in moved]
-    return [new.copy() if new is old else new for new, old in zip(moved, masks, strict=True)]
+    return _unshared(moved, masks)
 
 
-def _move(job: Pass, pixels: np.ndarray, ignore_index: int | None) -> np.ndarray:
-    """Whole pixels of any dtype through the pass's moves, into a new array."""
-    if job.moves:
-        return launch(job, None, _NO_UNITS, pixels, ignore_index)[1]
-    left, top, height, width = job.window
-    return np.array(pixels[top : top + height, left : left + width], order="C")
+def _unshared(results: list[np.ndarray], given: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return [new.copy() if new is old else new for new, old in zip(results, given, strict=True)]
 
 
-def _paint(job: Pass, masks: list[np.ndarray]) -> None:
+def _run_pass(
+    job: Pass,
+    image: np.ndarray,
+    units: Units,
+    masks: list[np.ndarray],
+    ignore_index: int | None,
+    planar: bool,
+    out: np.ndarray | None,
+) -> tuple[np.ndarray, Units, list[np.ndarray]]:
+    done = []
+    if job.interpolation is None and not planar and all(type(step) is Fill for step in job.pixels):
+        image = copy_through(job, image, [_fill_of(units, move.border) for move in job.moves])
+    elif not job.upright and job.footprint != (1, 1):
+        averaging, rest = job.averaging_first()
+        image, _, units = launch(rest, launch(averaging, image, units)[0], units, planar=planar, out=out)
+    elif masks and job.interpolation:  # the first mask shares the image's coordinates
+        fills = labels.fills(masks[0], job.moves, ignore_index)
+        image, mask, units = launch(job, image, units, masks[0], fills, planar, out)
+        done.append(mask)
+    else:
+        image, _, units = launch(job, image, units, None, (), planar, out)
+    return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else masks
+
+
+def _fill_of(units: Units, border: Border | None) -> bytes:
+    if border is None or border.mode != "constant":
+        return bytes(units.bands * units.dtype.itemsize)
+    return units.encode(np.array([[units.paint(border.fill, invents=True)]], np.float32)).tobytes()
+
+
+def _follow(
+    job: Pass, moved: list[np.ndarray], waiting: list[np.ndarray], ignore_index: int | None
+) -> list[np.ndarray]:
+    """Moves the masks that are still waiting, and paints them all."""
+    moved = moved + [copy_through(job, mask, labels.fills(mask, job.moves, ignore_index)) for mask in waiting]
     for step in job.pixels:
-        for mask in masks:
+        for mask in moved:
             labels.paint(mask, step)
+    return moved
 
 
-def _run_barrier(step: Step, image: np.ndarray, units: Units) -> np.ndarray:
+def _run_barrier(step: Step, image: np.ndarray, units: Units) -> tuple[np.ndarray, Units]:
     if isinstance(step, Filter):
-        return barriers.correlate(image, units, step.kernel)
+        return barriers.correlate(image, units, step.kernel), units
     if isinstance(step, Call):
-        return barriers.call(step, image, units)
+        return barriers.call(step, image, units), units
+    if isinstance(step, Measure):
+        job = Pass(*image.shape[:2])
+        job.pixels += step.function(image, units)
+        image, _, units = launch(job, image, units)
+        return image, units
     if isinstance(step, OnBands):
         bands = list(step.bands)
         result = image.copy()
         result[..., bands] = run(step.steps, image[..., bands], units.select(bands))[0]
-        return result
+        return result, units
     assert isinstance(step, Blend)
     values, working = units.decode(image), units.as_float32()
-    mixed = sum(
-        np.float32(weight) * run(branch, values, working)[0]
-        for branch, weight in zip(step.branches, step.weights, strict=True)
-    )
-    return units.encode(units.clip(np.asarray(mixed)))
+    mixed = np.zeros_like(values)
+    for branch, weight in zip(step.branches, step.weights, strict=True):
+        mixed += np.float32(weight) * run(branch, values, working)[0]
+    return units.encode(units.clip(mixed)), units
 
 
 def _run_converted(
     steps: Sequence[Step], image: np.ndarray, units: Units, planar: bool, out: np.ndarray | None
 ) -> np.ndarray:
     """float16 and float64 are worked on as float32. Values that come through unchanged keep their full precision."""
+    first = steps[0] if steps else None
+    if isinstance(first, Warp) and first.interpolation is None and first.border is None:
+        return _run_converted(steps[1:], run_masks([first], [image])[0], units, planar, out)  # convert only the crop
     values, working = units.decode(image), units.as_float32()
+    steps = [_nodata_fill_as_nan(step, units) for step in steps] if units.has_nodata else steps
     if any(isinstance(step, Rescale) or (isinstance(step, Measure) and step.rescales) for step in steps):
         return run(steps, values, working, planar=planar, out=out)[0]
     result, final = run(steps, values, working)[0], units
     for step in steps:
         final = final.after(step)
-    stored = final.encode(result)
+    stored = final.encode(result.clip(*LIMITS[final.dtype]))
     moves = [step for step in steps if isinstance(step, (Warp, Field))]
     if all(move.interpolation is None for move in moves) and final is units:
-        unfilled = [replace(move, border=move.border and Border(move.border.mode)) for move in moves]
-        original = run_masks(unfilled, [image])[0]
+        original = run_masks(
+            [replace(move, border=move.border and Border(move.border.mode)) for move in moves], [image]
+        )[0]
         before = units.decode(original)
         np.copyto(stored, original, where=(before == result) | (np.isnan(before) & np.isnan(result)))
     if planar:
@@ -130,3 +155,15 @@ def _run_converted(
         return np.ascontiguousarray(stored)
     out[...] = stored
     return out
+
+
+def _nodata_fill_as_nan(step: Step, units: Units) -> Step:
+    if (
+        isinstance(step, (Warp, Field))
+        and step.border is not None
+        and np.size(step.border.fill.value) in (1, units.bands)
+    ):
+        fill = tuple(units.paint(step.border.fill, invents=True))
+        if np.isnan(fill).any():
+            return replace(step, border=step.border._replace(fill=Paint(fill[0] if np.isnan(fill).all() else fill)))
+    return step

@@ -1,6 +1,6 @@
 """Reading source pixels into a tile's strip, as float32 with NaN for nodata.
 
-A pixel's bands lie side by side, so each read takes four of them. The strip has spare rows for those past the last band.
+A pixel's bands lie side by side, so each read takes four. The strip has spare rows for those past the last band.
 """
 
 import numpy as np
@@ -32,7 +32,7 @@ Four = tuple[Floats, Floats, Floats, Floats]
 
 
 @inline
-def _byte(word: Ints, shift: int) -> Floats:
+def byte(word: Ints, shift: int) -> Floats:
     return to_floats((word >> shift) & 0xFF)
 
 
@@ -53,7 +53,7 @@ def _four_bands(
     """Bands `band` to `band` + 3 of the pixels at OFFSETS + `shift`."""
     if source.dtype == L.UINT8:
         word = fetch1(image, shift + band, work, L.OFFSETS, i)[0]
-        a, b, c, d = _byte(word, 0), _byte(word, 8), _byte(word, 16), _byte(word, 24)
+        a, b, c, d = byte(word, 0), byte(word, 8), byte(word, 16), byte(word, 24)
     elif source.dtype == L.FLOAT32:
         words = fetch4(image, shift + 4 * band, work, L.OFFSETS, i)
         a, b, c, d = from_bits(words[0]), from_bits(words[1]), from_bits(words[2]), from_bits(words[3])
@@ -97,7 +97,7 @@ def read_nearest(
 
 
 @inline
-def _between(x: Floats, size: int) -> tuple[Ints, Floats]:
+def between(x: Floats, size: int) -> tuple[Ints, Floats]:
     """The first of the two pixels around x, and the second one's weight."""
     fine = subpixels(x) - SUBPIXELS // 2
     first = minimum(fine >> SUBPIXEL_BITS, size - 2 if size > 1 else 0)
@@ -110,8 +110,8 @@ def read_bilinear(
 ) -> None:
     """Nodata spreads to its neighbours here, so a tile that has some is read again by `read_taps`."""
     for i in range(0, size, LANES):
-        x, across = _between(load(work, L.XS, i), source.width)
-        y, down = _between(load(work, L.YS, i), source.height)
+        x, across = between(load(work, L.XS, i), source.width)
+        y, down = between(load(work, L.YS, i), source.height)
         store(work, L.OFFSETS, i, y * source.row_bytes + x * source.pixel_bytes)
         store(work, L.ACROSS, i, across)
         store(work, L.DOWN, i, down)
@@ -141,18 +141,22 @@ def _lerp_four(a: Four, b: Four, t: Floats) -> Four:
 
 
 @inline
+def byte_pairs(image: np.ndarray, shift: int, bands: int, work: np.ndarray, row: int, i: int) -> tuple[Ints, Ints]:
+    """The pixels at a row of offsets and their right neighbours, which one read of eight bytes holds."""
+    left, right = fetch2(image, shift, work, row, i)
+    return left, (left >> 8 * bands) | (right << 32 - 8 * bands) if bands < 4 else right
+
+
+@inline
 def _blend_bytes(image: np.ndarray, bands: int, below: int, work: np.ndarray, strip: np.ndarray, size: int) -> None:
-    """Eight bytes hold a pixel and its right neighbour, which halves the reads."""
     for i in range(0, size, LANES):
-        a, b = fetch2(image, 0, work, L.OFFSETS, i)
-        c, d = fetch2(image, below, work, L.OFFSETS, i)
-        if bands < 4:
-            b, d = (a >> 8 * bands) | (b << 32 - 8 * bands), (c >> 8 * bands) | (d << 32 - 8 * bands)
+        a, b = byte_pairs(image, 0, bands, work, L.OFFSETS, i)
+        c, d = byte_pairs(image, below, bands, work, L.OFFSETS, i)
         across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
         for band in range(4):
             if band < bands:
-                upper = lerp(_byte(a, 8 * band), _byte(b, 8 * band), across)
-                lower = lerp(_byte(c, 8 * band), _byte(d, 8 * band), across)
+                upper = lerp(byte(a, 8 * band), byte(b, 8 * band), across)
+                lower = lerp(byte(c, 8 * band), byte(d, 8 * band), across)
                 store(strip, band, i, lerp(upper, lower, down))
 
 

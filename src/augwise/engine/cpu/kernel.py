@@ -13,11 +13,11 @@ from augwise.engine.cpu import layout as L
 from augwise.engine.cpu import paint, values
 from augwise.engine.cpu.coordinates import find_outside, locate, point_at_nearest
 from augwise.engine.cpu.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
-from augwise.engine.cpu.lanes import LANES, OPTIONS, inline
+from augwise.engine.cpu.lanes import LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.layout import Source, Target, Tile
 from augwise.engine.cpu.memory import rest, rows_from
-from augwise.engine.cpu.output import copy_pixels, write_strip
-from augwise.engine.cpu.separable import read_separable, weigh_columns
+from augwise.engine.cpu.output import copy_pixels, write_rescaled, write_strip
+from augwise.engine.cpu.separable import read_separable, read_upright_bytes
 
 Array = np.ndarray
 
@@ -38,89 +38,122 @@ def _entry(sources: str) -> Callable[..., None]:
         line: Array,
     ) -> None:
         sources  # noqa: B018 - Numba keys its cache on closures, but notices edits to this one file only
-        moves, taps_row = rest(table, target.moves_at), L.COVERAGE + target.moves
-        start = target.steps_at
+        moves, start, stop = rest(table, target.moves_at), target.steps_at, target.rescale_at or len(table)
         while True:  # once, and again after each mean
-            first, end = start == target.steps_at, start
-            while end < len(table) and table[end] != L.MEAN:
+            end = start
+            while end < stop and table[end] != L.MEAN:
                 end += int(table[end + 1])
             kept = 0
             for top in range(0, target.height, target.tile_height):
                 for left in range(0, target.width, target.tile_width):
-                    tile, strip = _tile(target, top, left), rows_from(strips, kept)
+                    tile, strip, bordered = _tile(target, top, left), rows_from(strips, kept), False
                     kept += target.kept_rows
-                    if first:
-                        if source.sampler != L.ROWS or target.mask_bytes:
-                            locate(tile, moves, target.moves, data, work)
+                    if start == target.steps_at:
+                        located = tile
+                        if source.sampler >= L.SEPARABLE and top and not target.needs_coordinates:
+                            located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)
+                        if source.sampler != L.ROWS:
+                            bordered = locate(located, moves, target.moves, data, work)
                         if target.mask_bytes:
                             point_at_nearest(source, target.mask_bytes, target.mask_row_bytes, work, tile.size)
-                            bordered = find_outside(moves, target.moves, work, tile.size)
+                            if bordered:
+                                find_outside(moves, target.moves, work, tile.size)
                             copy_pixels(mask, fills, mask_out, target, tile, work, bordered)
                         if source.sampler == L.NO_IMAGE:
                             continue
-
-                        by_taps = source.sampler == L.TAPS
-                        if source.sampler == L.ROWS:
-                            read_rows(source.dtype, image, source, tile, strip)
-                        elif source.sampler == L.NEAREST:
-                            read_nearest(source, image, table, work, strip, tile.size)
-                        elif not by_taps:
-                            if source.sampler == L.BILINEAR:
-                                read_bilinear(source, image, table, work, strip, tile.size)
-                            else:
-                                if top == 0:
-                                    weigh_columns(source, table, work, taps_row, tile.pitch)
-                                read_separable(source, image, table, tile, work, taps_row, line, strip)
-                            if source.dtype == L.FLOAT32 or source.nodata_at:
-                                by_taps = has_nan(strip, source.bands, tile.size)
-                        if by_taps:
+                        if not _read(source, image, table, target.moves, tile, located.pitch, work, line, strip):
+                            if located.pitch != tile.pitch:
+                                locate(tile, moves, target.moves, data, work)
                             read_taps(source, image, table, work, strip, tile.size)
-
-                    at = start
-                    while at < end:
-                        kind, step, units = (
-                            int(table[at]),
-                            rest(table, at + L.STEP_HEAD),
-                            rest(table, int(table[at + 2])),
-                        )
-                        at += int(table[at + 1])
-                        if kind == L.GAIN:
-                            values.gain(step, units, strip, tile.size)
-                        elif kind == L.GAMMA:
-                            values.gamma(step, units, strip, tile.size)
-                        elif kind == L.CURVE:
-                            values.curve(step, units, data, work, strip, tile.size)
-                        elif kind == L.MATRIX:
-                            values.colour_matrix(step, units, strip, tile.size)
-                        elif kind == L.HSV:
-                            values.hsv(step, units, strip, tile.size)
-                        elif kind == L.PICK:
-                            values.pick(step, line, strip, tile.size)
-                        elif kind == L.NOISE:
-                            paint.noise(step, units, target, tile, strip)
-                        elif kind == L.HOLES:
-                            paint.holes(step, units, data, target, tile, strip)
-                        elif kind == L.OVERLAY:
-                            paint.overlay(step, data, target, tile, strip)
-                        elif kind == L.FILL:
-                            paint.fill(step, work, strip, tile.size)
-                        elif kind == L.RESCALE:
-                            values.rescale(step, strip, tile.size)
-                        else:
-                            values.encode(step, strip, tile.size)
-
-                    if end < len(table):
+                    _run_steps(table, start, end, data, target, tile, bordered, work, line, strip)
+                    if end < stop:
                         values.add_to_mean(
                             rest(table, end + L.STEP_HEAD), rest(table, int(table[end + 2])), strip, tile
                         )
+                    elif target.rescale_at:
+                        write_rescaled(rest(table, stop + L.STEP_HEAD), out, target, tile, strip)
                     else:
                         write_strip(target.dtype, out, target, tile, strip, line)
-            if end == len(table):
+            if end == stop:
                 return
             values.settle_mean(rest(table, end + L.STEP_HEAD), rest(table, int(table[end + 2])))
             start = end + int(table[end + 1])
 
     return run
+
+
+@pasted
+def _read(
+    source: Source,
+    image: Array,
+    table: Array,
+    moves: int,
+    tile: Tile,
+    y_step: int,
+    work: Array,
+    line: Array,
+    strip: Array,
+) -> bool:
+    """Fills the strip the fast way. False if only `read_taps` can."""
+    if source.sampler == L.ROWS:
+        read_rows(source.dtype, image, source, tile, strip)
+    elif source.sampler == L.NEAREST:
+        read_nearest(source, image, table, work, strip, tile.size)
+    elif source.sampler == L.UPRIGHT_BYTES:
+        read_upright_bytes(source, image, tile, y_step, work, L.COVERAGE + moves, strip)
+    elif source.sampler == L.TAPS:
+        return False
+    else:
+        if source.sampler == L.BILINEAR:
+            read_bilinear(source, image, table, work, strip, tile.size)
+        else:
+            read_separable(source, image, table, tile, y_step, work, L.COVERAGE + moves, line, strip)
+        if source.dtype == L.FLOAT32 or source.nodata_at:
+            return not has_nan(strip, source.bands, tile.size)
+    return True
+
+
+@pasted
+def _run_steps(
+    table: Array,
+    start: int,
+    end: int,
+    data: Array,
+    target: Target,
+    tile: Tile,
+    bordered: bool,
+    work: Array,
+    line: Array,
+    strip: Array,
+) -> None:
+    at = start
+    while at < end:
+        kind, step, units = int(table[at]), rest(table, at + L.STEP_HEAD), rest(table, int(table[at + 2]))
+        at += int(table[at + 1])
+        if kind == L.GAIN:
+            values.gain(step, units, strip, tile.size)
+        elif kind == L.GAMMA:
+            values.gamma(step, units, strip, tile.size)
+        elif kind == L.CURVE:
+            values.curve(step, units, data, work, strip, tile.size)
+        elif kind == L.MATRIX:
+            values.colour_matrix(step, units, strip, tile.size)
+        elif kind == L.HSV:
+            values.hsv(step, units, strip, tile.size)
+        elif kind == L.PICK:
+            values.pick(step, line, strip, tile.size)
+        elif kind == L.NOISE:
+            paint.noise(step, units, target, tile, strip)
+        elif kind == L.HOLES:
+            paint.holes(step, units, data, target, tile, strip)
+        elif kind == L.OVERLAY:
+            paint.overlay(step, data, target, tile, strip)
+        elif kind == L.RESCALE:
+            values.rescale(step, strip, tile.size)
+        elif kind == L.ENCODE:
+            values.encode(step, strip, tile.size)
+        elif kind == L.FILL and bordered:
+            paint.fill(step, work, strip, tile.size)
 
 
 @inline

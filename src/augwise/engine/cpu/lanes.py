@@ -30,6 +30,11 @@ def inline(function: Function) -> Function:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
+def pasted(function: Function) -> Function:
+    """Marks a function that only calls others. Numba optimises all callees again at each level, so this adds none."""
+    return register_jitable(inline="always", **OPTIONS)(function)
+
+
 class Lanes(types.Type):
     def __init__(self, element: types.Type, llvm_element: ir.Type) -> None:
         self.element = element

@@ -10,9 +10,8 @@ from augwise.engine.cpu import layout as L
 from augwise.engine.cpu.kernel import compiled
 from augwise.engine.cpu.lanes import LANES
 from augwise.engine.cpu.table import Table
-from augwise.engine.masks import fill_of
 from augwise.engine.plan import Pass
-from augwise.engine.steps import Gain, Pixel
+from augwise.engine.steps import Gain, Pixel, Rescale
 from augwise.engine.units import Units
 from augwise.errors import InputError
 
@@ -66,9 +65,17 @@ def _sampler(job: Pass, units: Units, footprint: tuple[float, float]) -> tuple[i
     taps_y = taps_x
     if footprint != (1.0, 1.0):
         weights, taps_x, taps_y = L.BOX, ceil(footprint[0]) + 1, ceil(footprint[1]) + 1
-    elif weights == L.BOX:
-        return L.BILINEAR, L.BOX, 2, 2
-    return (L.SEPARABLE if job.upright and not units.has_nodata else L.TAPS), weights, taps_x, taps_y
+    bilinear = weights == L.BOX and footprint == (1.0, 1.0)
+    if not job.upright or units.has_nodata:
+        return (L.BILINEAR if bilinear else L.TAPS), weights, taps_x, taps_y
+    small = bilinear and units.dtype == np.uint8 and units.bands <= 4
+    return (L.UPRIGHT_BYTES if small else L.SEPARABLE), weights, taps_x, taps_y
+
+
+def _treats_bands_alike(job: Pass, image: np.ndarray, units: Units) -> bool:
+    if units.bands == 1 or units.has_nodata or not image.flags.c_contiguous:
+        return False
+    return all(step.bandless for step in job.pixels) and len(set(units.ranges)) == 1
 
 
 def launch(
@@ -76,7 +83,7 @@ def launch(
     image: np.ndarray | None,
     units: Units,
     mask: np.ndarray | None = None,
-    ignore_index: int | None = None,
+    fills: Sequence[bytes] = (),
     planar: bool = False,
     out: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, Units]:
@@ -84,10 +91,18 @@ def launch(
 
     Returns the image (CHW if `planar`; written to `out` if given), the mask, and the image's units.
     """
+    if image is not None and mask is None and not planar and not job.moves and _treats_bands_alike(job, image, units):
+        # Then the bands may stay interleaved, as one band that is that many times wider.
+        left, top, height, width = job.window
+        flat = Pass(height, width * units.bands)
+        flat.window, flat.pixels = (left * units.bands, top, height, flat.width), job.pixels
+        out = np.empty((height, width, units.bands), image.dtype) if out is None else out
+        launch(flat, image.reshape(len(image), -1, 1), units.select([0]), out=out)
+        return out, _NOTHING, units
     height, width, footprint = job.height, job.width, job.footprint
     table = Table(job, footprint)
     pixels: Sequence[Pixel] = job.pixels
-    raw_image = raw_out = raw_mask = raw_mask_out = fills = mask_out = _NOTHING
+    raw_image = raw_out = raw_mask = raw_mask_out = raw_fills = mask_out = _NOTHING
     pixel_bytes = row_bytes = mask_bytes = mask_row_bytes = nodata_at = 0
     sampler, weights, taps_x, taps_y = (L.NO_IMAGE, 0, 1, 1) if image is None else _sampler(job, units, footprint)
     if image is None:
@@ -97,7 +112,7 @@ def launch(
         if units.has_nodata:
             nodata_at = len(table.head)
             table.head += *units.nodata, 0, 0, 0
-        if weights != L.BOX or (sampler == L.SEPARABLE and image.dtype.kind == "f"):
+        if weights != L.BOX or (footprint != (1.0, 1.0) and image.dtype.kind == "f"):
             pixels = [_CLIP, *pixels]  # overshoot, or the rounding of a long sum
         table.add_pixels(pixels, units)
         result = table.units
@@ -108,10 +123,10 @@ def launch(
         raw_mask, mask_bytes, mask_row_bytes = _window(mask, job)
         mask_out = np.empty((height, width, *mask.shape[2:]), mask.dtype)
         raw_mask_out = np.frombuffer(mask_out, np.uint8)
-        fills = np.frombuffer(b"".join([fill_of(mask, move.border, ignore_index) for move in job.moves]), np.uint8)
+        raw_fills = np.frombuffer(b"".join(fills), np.uint8)
 
     tile_width = (width + LANES - 1) & -LANES
-    if sampler != L.SEPARABLE:
+    if sampler < L.SEPARABLE:
         turned = abs(job.linear[2]) > 0.5 * abs(job.linear[0])
         tile_width = min(tile_width, TURNED_WIDTH if turned else TILE)
     bands = 1 if image is None else table.most_bands
@@ -119,7 +134,7 @@ def launch(
     size = tile_width * tile_height
 
     work, strips, line = _scratch.work, _scratch.strips, _scratch.line
-    work_rows = L.COVERAGE + len(job.moves) + (2 * taps_x if sampler == L.SEPARABLE else 0)
+    work_rows = L.COVERAGE + len(job.moves) + (max(2 * taps_x, 11) if sampler >= L.SEPARABLE else 0)
     if work_rows > len(work) or size > TILE:
         work = _aligned(work_rows, size)
     kept_rows = bands if table.takes_mean else 0
@@ -129,13 +144,17 @@ def launch(
     if 4 * line_length > len(line):
         line = _aligned(1, line_length)[0].view(np.uint8)
 
+    ends_rescaled = planar and pixels and type(pixels[-1]) is Rescale
+    rescale_at = len(table.head) + len(table.steps) - L.STEP_HEAD - 2 - 2 * result.bands if ends_rescaled else 0
     source = (
         L.DTYPES.get(units.dtype, 0), units.bands, job.window[2], job.window[3], pixel_bytes, row_bytes,
         sampler, weights, taps_x, taps_y, nodata_at,
     )  # fmt: skip
     target = (
         L.DTYPES.get(result.dtype, 0), result.bands, height, width, int(planar), tile_height, tile_width, kept_rows,
-        2, len(job.moves), len(table.head), mask_bytes, mask_row_bytes,
+        2, len(job.moves), len(table.head), rescale_at, int(mask is not None or table.fills), mask_bytes, mask_row_bytes,
     )  # fmt: skip
-    compiled()(source, target, *table.arrays(), raw_image, raw_out, raw_mask, fills, raw_mask_out, work, strips, line)
+    compiled()(
+        source, target, *table.arrays(), raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, work, strips, line
+    )
     return out, mask_out, result

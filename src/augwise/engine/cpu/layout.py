@@ -12,7 +12,7 @@ UINT8, UINT16, INT16, FLOAT32 = range(4)
 DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
-NO_IMAGE, ROWS, NEAREST, BILINEAR, SEPARABLE, TAPS = range(6)
+NO_IMAGE, ROWS, NEAREST, BILINEAR, TAPS, SEPARABLE, UPRIGHT_BYTES = range(7)
 BOX, CUBIC, LANCZOS = range(3)
 
 # A move in the table: kind, border mode, the input frame's height and width, and nine numbers of its own.
@@ -63,6 +63,8 @@ class Target(NamedTuple):
     moves_at: int
     moves: int
     steps_at: int
+    rescale_at: int  # where a last `Rescale` is, which a planar result gets as it is written; or 0
+    needs_coordinates: int  # whether a mask or a fill needs every pixel's
     mask_bytes: int  # per pixel; 0 without a mask
     mask_row_bytes: int
 

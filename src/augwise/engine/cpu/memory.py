@@ -15,6 +15,36 @@ from augwise.engine.cpu.lanes import FLOATS, I32, INTS, LANES, Lanes, broadcast,
 BYTE, INDEX = ir.IntType(8), ir.IntType(64)
 
 
+def _define_copy_inside(module: ir.Module) -> ir.Function:
+    """Copies `runs` runs of `count` bytes, each at starts[run] + shift in the data, to or from a packed slot.
+
+    Bytes outside the data read as zero and are not written. It stays out of line, to keep hot loops small.
+    """
+    name, address = "augwise_copy_inside", BYTE.as_pointer()
+    if name in module.globals:
+        return module.globals[name]
+    kinds = [address, INDEX, I32.as_pointer(), INDEX, INDEX, address, INDEX, BYTE]
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), kinds), name)
+    function.linkage = "linkonce_odr"
+    for attribute in "noinline", "cold", "nounwind":
+        function.attributes.add(attribute)
+    data, size, starts, runs, shift, slot, count, writes = function.args
+    builder = ir.IRBuilder(function.append_basic_block())
+    with cgutils.for_range(builder, runs) as run:
+        start = builder.add(builder.zext(builder.load(builder.gep(starts, [run.index])), INDEX), shift)
+        left = builder.select(builder.icmp_unsigned("<", start, size), builder.sub(size, start), INDEX(0))
+        inside = call_llvm(builder, "llvm.umin.i64", INDEX, left, count)
+        theirs, ours = builder.gep(data, [start]), builder.gep(slot, [builder.mul(run.index, count)])
+        with builder.if_else(cgutils.is_true(builder, writes)) as (writing, reading):
+            with writing:
+                cgutils.raw_memcpy(builder, theirs, ours, inside, 1)
+            with reading:
+                cgutils.memset(builder, ours, count, 0)
+                cgutils.raw_memcpy(builder, ours, theirs, inside, 1)
+    builder.ret_void()
+    return function
+
+
 class _Call:
     """The arguments of the primitive being compiled, and the IR that several primitives share."""
 
@@ -43,17 +73,23 @@ class _Call:
     def write(self, address: ir.Value, value: ir.Value) -> None:
         self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
 
-    def copy(self, target: ir.Value, source: ir.Value, count: ir.Value) -> None:
+    def copy_inside(
+        self,
+        array: Any,
+        starts: ir.Value,
+        runs: int,
+        shift: ir.Value,
+        slot: ir.Value,
+        count: ir.Value,
+        writes: bool = False,
+    ) -> None:
+        """The slow way, for runs that cross an array's end: see `_define_copy_inside`."""
         builder = self.builder
-        target, source = (builder.bitcast(address, BYTE.as_pointer()) for address in (target, source))
-        cgutils.raw_memcpy(builder, target, source, count, 1)
-
-    def room(self, array: Any, start: ir.Value, wanted: ir.Value) -> ir.Value:
-        """How many of `wanted` bytes from byte `start` lie inside the array."""
-        builder = self.builder
-        size = builder.mul(array.nitems, array.itemsize)
-        left = builder.select(builder.icmp_unsigned("<", start, size), builder.sub(size, start), INDEX(0))
-        return builder.select(builder.icmp_unsigned("<", left, wanted), left, wanted)
+        data, slot = (builder.bitcast(address, BYTE.as_pointer()) for address in (array.data, slot))
+        arguments = data, builder.mul(array.nitems, array.itemsize), builder.bitcast(starts, I32.as_pointer())
+        builder.call(
+            _define_copy_inside(builder.module), [*arguments, INDEX(runs), shift, slot, count, BYTE(int(writes))]
+        )
 
     def byte(self, array: Any, offset: ir.Value) -> ir.Value:
         return self.builder.gep(self.builder.bitcast(array.data, BYTE.as_pointer()), [offset])
@@ -70,19 +106,14 @@ class _Call:
             merged.add_incoming(value, block)
         return merged
 
-    def spare(self, kind: ir.Type) -> ir.Value:
-        slot = cgutils.alloca_once(self.builder, kind)
-        self.builder.store(ir.Constant(kind, None), slot)
-        return slot
-
     def read_run(self, kind: ir.VectorType) -> ir.Value:
         """A vector from argument 0 at the index in argument 1, with zeros beyond the array's end."""
         builder, array = self.builder, self.array(0)
         start, size = builder.mul(self.index(1), self.itemsize), INDEX(self.itemsize.constant * kind.count)
 
         def slow() -> ir.Value:
-            slot = self.spare(kind)
-            self.copy(slot, self.byte(array, start), self.room(array, start, size))
+            slot = cgutils.alloca_once(builder, kind)
+            self.copy_inside(array, cgutils.alloca_once_value(builder, I32(0)), 1, start, slot, size)
             return builder.load(slot)
 
         return self.either(self.fits(array, kind.count), lambda: self.read(self.byte(array, start), kind), slow)
@@ -98,7 +129,7 @@ class _Call:
             with slow:
                 slot = cgutils.alloca_once_value(builder, value)
                 wanted = builder.mul(builder.select(whole, length, count), self.itemsize)
-                self.copy(self.byte(array, start), slot, self.room(array, start, wanted))
+                self.copy_inside(array, cgutils.alloca_once_value(builder, I32(0)), 1, start, slot, wanted, writes=True)
 
     @property
     def itemsize(self) -> ir.Constant:
@@ -210,7 +241,9 @@ def _fetcher(words: int) -> Any:
         outside = builder.bitcast(builder.icmp_unsigned(">=", call.read(cell, INTS.llvm), limit), ir.IntType(LANES))
 
         def offset(lane: ir.Value) -> ir.Value:
-            return builder.zext(call.read(builder.gep(cell, [lane]), I32), INDEX)
+            # Atomic, so that LLVM reloads it for each fetch: sixteen offsets kept in registers only get spilled.
+            address = builder.bitcast(builder.gep(cell, [lane]), I32.as_pointer())
+            return builder.zext(builder.load_atomic(address, "monotonic", 4, typ=I32), INDEX)
 
         def fast() -> ir.Value:
             base = call.byte(array, shift)
@@ -223,11 +256,8 @@ def _fetcher(words: int) -> Any:
             return builder.bitcast(gathered, whole)
 
         def slow() -> ir.Value:
-            slot = call.spare(whole)
-            with cgutils.for_range(builder, INDEX(LANES)) as loop:
-                start = builder.add(offset(loop.index), shift)
-                target = builder.gep(builder.bitcast(slot, I32.as_pointer()), [builder.mul(loop.index, INDEX(words))])
-                call.copy(target, call.byte(array, start), call.room(array, start, INDEX(4 * words)))
+            slot = cgutils.alloca_once(builder, whole)
+            call.copy_inside(array, cell, LANES, shift, slot, INDEX(4 * words))
             return builder.load(slot)
 
         inside = builder.icmp_unsigned("==", outside, outside.type(0))
@@ -257,7 +287,7 @@ def _emit_part(call: _Call) -> ir.Value:
     element = context.get_data_type(call.result.dtype)
     itemsize = INDEX(context.get_abi_sizeof(element))
     start = builder.mul(call.index(1), call.itemsize)
-    length = builder.udiv(call.room(array, start, INDEX(2**62)), itemsize)
+    length = builder.udiv(call.starts(builder.mul(array.nitems, call.itemsize), builder.add(start, INDEX(1))), itemsize)
     result = context.make_array(call.result)(context, builder)
     data = builder.bitcast(call.byte(array, start), element.as_pointer())
     populate_array(result, data=data, shape=[length], strides=[itemsize], itemsize=itemsize, meminfo=None)

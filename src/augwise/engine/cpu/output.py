@@ -17,6 +17,7 @@ from augwise.engine.cpu.memory import (
     write,
     write_triples,
 )
+from augwise.engine.cpu.values import rescaled, rescaling
 
 
 @for_each_dtype
@@ -43,6 +44,18 @@ def write_strip(out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray, 
                     c, d = load(strip, band + 2, at + i), load(strip, band + 3, at + i)
                     scatter(line, i * bands + band, bands, a, b, c, d)
             copy_bytes(out, pixel * bands * out.itemsize, line, 0, tile.columns * bands * out.itemsize)
+
+
+@kernel
+def write_rescaled(step: np.ndarray, raw_out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray) -> None:
+    """Planar float32 through a last rescale, which is how nearly every training pipeline ends."""
+    out = rest_as(raw_out, 0, np.float32)
+    for band in range(target.bands):
+        how = rescaling(step, band)
+        for row in range(tile.rows):
+            at, start = row * tile.pitch, (band * target.height + tile.top + row) * target.width + tile.left
+            for i in range(0, tile.columns, LANES):
+                write(out, start + i, rescaled(load(strip, band, at + i), how), tile.columns - i)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.lanes import LANES, Ints, absolute, count_up, inline, kernel, where
+from augwise.engine.cpu.lanes import LANES, Ints, absolute, any_of, count_up, inline, kernel, where
 from augwise.engine.cpu.layout import Target, Tile
 from augwise.engine.cpu.maths import clip, lerp, normal, scramble, uniform
 from augwise.engine.cpu.memory import load, read, rest, store
@@ -11,21 +11,21 @@ from augwise.engine.cpu.values import range_of
 
 
 @inline
-def _counters(seed: float, band: int, target: Target, tile: Tile, row: int) -> Ints:
-    """Numbers the first values of a tile's row by their place in the frame, so that noise doesn't depend on tiling."""
-    return count_up() + (int(seed) + (band * target.height + tile.top + row) * target.width + tile.left)
+def _counters(seed: float, band: int, bands: int, target: Target, tile: Tile, row: int) -> Ints:
+    """Numbers the first values of a tile's row by their place in an HWC frame, so that noise is the same in any tiling."""
+    return count_up() * bands + (int(seed) + ((tile.top + row) * target.width + tile.left) * bands + band)
 
 
 @kernel
 def noise(step: np.ndarray, units: np.ndarray, target: Target, tile: Tile, strip: np.ndarray) -> None:
     """step: kind, a, b, seed, shared, the first band and the one after the last."""
-    kind, a, b = int(step[0]), step[1], step[2]
+    kind, a, b, bands = int(step[0]), step[1], step[2], int(units[0])
     for band in range(int(step[5]), int(step[6])):
         low, span, least, most = range_of(units, band)
         for row in range(tile.rows):
-            counters = _counters(step[3], 0 if step[4] else band, target, tile, row)
+            counters = _counters(step[3], 0 if step[4] else band, bands, target, tile, row)
             for i in range(0, tile.pitch, LANES):
-                v, bits = load(strip, band, row * tile.pitch + i), scramble(counters + i)
+                v, bits = load(strip, band, row * tile.pitch + i), scramble(counters + i * bands)
                 if kind == L.NORMAL:
                     v = v + a * span + normal(bits) * (b * span)
                 elif kind == L.FACTOR:
@@ -38,7 +38,7 @@ def noise(step: np.ndarray, units: np.ndarray, target: Target, tile: Tile, strip
 
 @kernel
 def holes(step: np.ndarray, units: np.ndarray, data: np.ndarray, target: Target, tile: Tile, strip: np.ndarray) -> None:
-    """step: where the rectangles are in `data`, their count, a seed or -1, the step between their paints, the paints."""
+    """step: the rectangles' place in `data` and count, a seed or -1, the bands, the step between paints, the paints."""
     seed, bands = step[2], int(step[3])
     for hole in range(int(step[1])):
         box, paint = rest(data, int(step[0]) + 4 * hole), rest(step, 5 + hole * int(step[4]))
@@ -55,7 +55,7 @@ def holes(step: np.ndarray, units: np.ndarray, data: np.ndarray, target: Target,
                     hit = (column >= left) & (column < right) & (v == v)
                     if seed >= 0:
                         low, span, least, most = range_of(units, band)
-                        chance = uniform(scramble(_counters(seed, band, target, tile, row) + i))
+                        chance = uniform(scramble(_counters(seed, band, bands, target, tile, row) + i * bands))
                         v = where(hit, clip(chance * span + low, least, most), v)
                     else:
                         v = where(hit, paint[band], v)
@@ -79,10 +79,11 @@ def overlay(step: np.ndarray, data: np.ndarray, target: Target, tile: Tile, stri
 def fill(step: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int) -> None:
     """step: the move, the band count, each band's fill. Nodata on either side makes the edge hard."""
     coverage_row = L.COVERAGE + int(step[0])
-    for band in range(int(step[1])):
-        paint = step[2 + band]
-        for i in range(0, size, LANES):
-            v, coverage = load(strip, band, i), load(work, coverage_row, i)
-            mixed = lerp(v, paint, 1.0 - absolute(coverage))
-            blends = (mixed == mixed) & (absolute(coverage) > 1e-6)
-            store(strip, band, i, where(blends, mixed, where(coverage < 0.0, paint, v)))
+    for i in range(0, size, LANES):
+        coverage = load(work, coverage_row, i)
+        if any_of(coverage < 1.0):
+            for band in range(int(step[1])):
+                v, paint = load(strip, band, i), step[2 + band]
+                mixed = lerp(v, paint, 1.0 - absolute(coverage))
+                blends = (mixed == mixed) & (absolute(coverage) > 1e-6)
+                store(strip, band, i, where(blends, mixed, where(coverage < 0.0, paint, v)))

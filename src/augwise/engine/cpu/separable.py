@@ -1,16 +1,20 @@
-"""Resizing without turning: blend whole source rows, which are contiguous, and only then gather along x."""
+"""Resizing without turning. Every row samples the same columns, so the two axes can be done one after the other.
+
+Tiles span the frame's width here. Only the first has all its coordinates; the others have one y every `y_step` values.
+"""
 
 import numpy as np
 
 from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.gather import tap
-from augwise.engine.cpu.lanes import LANES, Floats, from_bits, inline, kernel, spread
+from augwise.engine.cpu.gather import between, byte, byte_pairs, tap
+from augwise.engine.cpu.lanes import LANES, Floats, count_up, from_bits, inline, kernel, spread, where
 from augwise.engine.cpu.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.memory import fetch4, int_at, load, read, rest_as, store, write
+from augwise.engine.cpu.maths import lerp
+from augwise.engine.cpu.memory import fetch4, int_at, load, load_ints, read, rest_as, store, write
 
 
-@kernel
-def weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, first_row: int, pitch: int) -> None:
+@inline
+def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, first_row: int, pitch: int) -> None:
     """Fills two work rows for each tap along x: byte offsets into a blended line, and weights. They serve every row."""
     for i in range(0, pitch, LANES):
         whole = spread(0.0)
@@ -65,15 +69,18 @@ def read_separable(
     image: np.ndarray,
     table: np.ndarray,
     tile: Tile,
+    y_step: int,
     work: np.ndarray,
     first_row: int,
     raw_line: np.ndarray,
     strip: np.ndarray,
 ) -> None:
-    """The tile must span the frame's width."""
+    """Any filter: blends whole source rows, which are contiguous, and then gathers along x."""
     line = rest_as(raw_line, 0, np.float32)
-    for at in range(0, tile.size, tile.pitch):
-        scale = 1.0 / _blend_line(source, image, table, load(work, L.YS, at), work, line)
+    if tile.top == 0:
+        _weigh_columns(source, table, work, first_row, tile.pitch)
+    for y in range(tile.rows):
+        at, scale = y * tile.pitch, 1.0 / _blend_line(source, image, table, load(work, L.YS, y * y_step), work, line)
         for band in range(0, source.bands, 4):
             for i in range(0, tile.pitch, LANES):
                 a = b = c = d = spread(0.0)
@@ -85,3 +92,37 @@ def read_separable(
                 store(strip, band + 1, at + i, b * scale)
                 store(strip, band + 2, at + i, c * scale)
                 store(strip, band + 3, at + i, d * scale)
+
+
+@kernel
+def read_upright_bytes(
+    source: Source, image: np.ndarray, tile: Tile, y_step: int, work: np.ndarray, first_row: int, strip: np.ndarray
+) -> None:
+    """Bilinear on up to four bytes a pixel: gathers along x first, and keeps the last two rows for the next to share.
+
+    It takes eleven work rows: offsets, weights, which source rows are kept, and four bands for an even and an odd row.
+    """
+    offsets, weights, held, kept, bands = first_row, first_row + 1, first_row + 2, first_row + 3, source.bands
+    if tile.top == 0:
+        store(work, held, 0, spread(-1))
+        for i in range(0, tile.pitch, LANES):
+            x, across = between(load(work, L.XS, i), source.width)
+            store(work, offsets, i, x * bands)
+            store(work, weights, i, across)
+    for y in range(tile.rows):
+        upper, down = between(load(work, L.YS, y * y_step), source.height)
+        store(work, L.OFFSETS, 0, upper)
+        top = int_at(work, L.OFFSETS, 0)
+        for row in range(top, top + 2):
+            if int_at(work, held, row & 1) != row:
+                store(work, held, 0, where((count_up() & 1) == (row & 1), row, load_ints(work, held, 0)))
+                start, slot = min(row, source.height - 1) * source.row_bytes, kept + 4 * (row & 1)
+                for i in range(0, tile.pitch, LANES):
+                    (left, right), across = byte_pairs(image, start, bands, work, offsets, i), load(work, weights, i)
+                    for band in range(4):
+                        if band < bands:
+                            store(work, slot + band, i, lerp(byte(left, 8 * band), byte(right, 8 * band), across))
+        for band in range(bands):
+            above, below = kept + 4 * (top & 1) + band, kept + 4 * (~top & 1) + band
+            for i in range(0, tile.pitch, LANES):
+                store(strip, band, y * tile.pitch + i, lerp(load(work, above, i), load(work, below, i), down))

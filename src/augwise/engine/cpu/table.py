@@ -9,8 +9,7 @@ import numpy as np
 from augwise.engine import steps as S
 from augwise.engine.cpu import layout as L
 from augwise.engine.plan import Fill, Pass
-from augwise.engine.units import LIMITS, Units, per_band
-from augwise.errors import InputError
+from augwise.engine.units import Units, per_band
 
 _MODES = {
     "replicate": L.REPLICATE,
@@ -26,12 +25,12 @@ _NO_DATA = np.zeros(0, np.float32)
 class Table:
     """`head` holds the footprint, the moves and each set of units; `steps` follows it; `data` holds bulky arrays."""
 
-    __slots__ = ("_arrays", "_units_at", "head", "most_bands", "steps", "takes_mean", "units")
+    __slots__ = ("_arrays", "_units_at", "fills", "head", "most_bands", "steps", "takes_mean", "units")
 
     def __init__(self, job: Pass, footprint: tuple[float, float]) -> None:
         self.head: list[float] = [*footprint]
         self.steps: list[float] = []
-        self.takes_mean = False
+        self.takes_mean = self.fills = False
         self._arrays: list[np.ndarray] = []
         _, _, height, width = job.window
         for move in job.moves:
@@ -79,17 +78,6 @@ class Table:
     def _change_units(self, step: S.Pixel) -> None:
         self.units, self._units_at = self.units.after(step), 0
 
-    def _paint(self, paint: S.Paint, invents: bool = False) -> list[float]:
-        """Painting with the nodata value makes nodata; but the default, 0, does so only where pixels are invented."""
-        units = self.units
-        least, most = LIMITS[units.dtype]
-        values = [least if v < least else most if v > most else v for v in units.paint(paint)]
-        if units.dtype.kind != "f" and any(map(isnan, values)):
-            raise InputError(f"A {units.dtype} image can't be filled with NaN. Give a number, or its nodata value.")
-        if units.has_nodata and not paint.relative:
-            return [nan if v == blank and (invents or v) else v for v, blank in zip(values, units.nodata, strict=True)]
-        return values
-
     def _gain(self, step: S.Gain) -> None:
         bands = self.units.bands
         if step.pull:
@@ -135,15 +123,18 @@ class Table:
         if step.fill is None:
             self._emit(L.HOLES, self._ranged(), *where, step.seed, bands, 0)
         elif isinstance(step.fill, S.Paint):
-            self._emit(L.HOLES, 0, *where, -1, bands, 0, *self._paint(step.fill))
+            self._emit(L.HOLES, 0, *where, -1, bands, 0, *self.units.paint(step.fill))
         else:
-            self._emit(L.HOLES, 0, *where, -1, bands, bands, *[v for paint in step.fill for v in self._paint(paint)])
+            self._emit(
+                L.HOLES, 0, *where, -1, bands, bands, *[v for paint in step.fill for v in self.units.paint(paint)]
+            )
 
     def _overlay(self, step: S.Overlay) -> None:
-        self._emit(L.OVERLAY, 0, self._place(step.alpha), self.units.bands, *self._paint(step.fill))
+        self._emit(L.OVERLAY, 0, self._place(step.alpha), self.units.bands, *self.units.paint(step.fill))
 
     def _fill(self, step: Fill) -> None:
-        self._emit(L.FILL, 0, step.move, self.units.bands, *self._paint(step.border.fill, invents=True))
+        self.fills = True
+        self._emit(L.FILL, 0, step.move, self.units.bands, *self.units.paint(step.border.fill, invents=True))
 
     def _rescale(self, step: S.Rescale) -> None:
         self._emit(L.RESCALE, 0, self.units.bands, 0 if step.blank else nan, *step.gain, *step.offset)

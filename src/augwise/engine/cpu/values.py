@@ -184,15 +184,23 @@ def pick(step: np.ndarray, raw_line: np.ndarray, strip: np.ndarray, size: int) -
             store(strip, band, i, read(line, band * LANES))
 
 
+@inline
+def rescaling(step: np.ndarray, band: int) -> tuple[float, float, float]:
+    """step: the band count, what nodata becomes, each band's gain, each band's offset."""
+    return step[2 + band], step[2 + int(step[0]) + band], step[1]
+
+
+@inline
+def rescaled(v: Floats, how: tuple[float, float, float]) -> Floats:
+    return where(v == v, v * how[0] + how[1], how[2])
+
+
 @kernel
 def rescale(step: np.ndarray, strip: np.ndarray, size: int) -> None:
-    """step: the band count, what nodata becomes, each band's gain, each band's offset."""
-    bands, blank = int(step[0]), step[1]
-    for band in range(bands):
-        factor, offset = step[2 + band], step[2 + bands + band]
+    for band in range(int(step[0])):
+        how = rescaling(step, band)
         for i in range(0, size, LANES):
-            v = load(strip, band, i) * factor + offset
-            store(strip, band, i, where(v == v, v, blank))
+            store(strip, band, i, rescaled(load(strip, band, i), how))
 
 
 @kernel
