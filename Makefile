@@ -1,0 +1,28 @@
+# Each target sets up what it needs in .venv. `make PYTHON=python3.12 test` chooses the interpreter.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.train
+	$(BIN)/augwise demo
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make bench PHOTOS=folder
+bench: .venv/.train
+	$(BIN)/python -m benchmarks.pipelines --photos $(PHOTOS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.train .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
