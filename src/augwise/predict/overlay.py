@@ -12,7 +12,7 @@ def overlay(image: np.ndarray, labels: np.ndarray, card: ModelCard) -> np.ndarra
     """8-bit RGB, with every class but a background tinted and outlined."""
     # Stretched over the training data's spread, not the image's own, so that the strips of a scene match.
     spread = np.array(card.statistics.mean) + np.linspace(-2, 2.5, 50)[:, None, None] * card.statistics.std
-    picture = displayable(image, card.images, like=spread)
+    picture = displayable(image, card.images, like=[spread])
     background = card.classes.binary or card.classes.values[0] == 0
     tinted = (labels >= background) & (labels < len(card.classes))
     colours = np.array([class_colour(index) for index in range(len(card.classes))])
