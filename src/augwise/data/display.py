@@ -31,16 +31,17 @@ def class_colour(index: int) -> Colour:
     return COLOURS[(index - 1) % len(COLOURS)]
 
 
-def displayable(image: np.ndarray, spec: ImageSpec, like: Sequence[np.ndarray] = ()) -> np.ndarray:
+def displayable(image: np.ndarray, spec: ImageSpec, like: np.ndarray | Sequence[np.ndarray] = ()) -> np.ndarray:
     """HW3 uint8. A photo stays as it is; anything else is stretched between the 2nd and 98th percentiles.
 
-    The stretch is measured on the images in `like`, if given, so that they can be compared.
+    The stretch is measured on `like`, one image or several, so that those can be compared.
     """
     bands = list(spec.rgb or ((0, 1, 2) if spec.bands >= 3 else (0, spec.bands - 1, 0)))
     shown = image[..., bands]
     if image.dtype == np.uint8 and (not spec.raster or spec.rgb):
         return np.ascontiguousarray(shown)
-    lows, highs = np.transpose([_stretch(other[..., bands], spec) for other in like or [image]], (2, 0, 1))
+    others = [like] if isinstance(like, np.ndarray) else like or [image]
+    lows, highs = np.transpose([_stretch(other[..., bands], spec) for other in others], (2, 0, 1))
     # Quartiles, so that one wild draw doesn't set the colours of the rest.
     low, high = np.percentile(lows, 25, axis=0), np.percentile(highs, 75, axis=0)
     levels = np.nan_to_num((shown - low) / np.where(high > low, high - low, 1)).clip(0, 1)
