@@ -237,9 +237,10 @@ class Call(Barrier):
     """
 
     name: str
-    function: Callable[[np.ndarray], np.ndarray] | None
+    function: Callable[..., np.ndarray] | None
     form: Literal["stored", "unit", "bytes"] = "stored"
     mask_function: Callable[[np.ndarray], np.ndarray] | None = None
+    sees_nodata: bool = False  # `function` also gets `missing=`: where the nodata is, or None
 
 
 @dataclass(slots=True)

@@ -76,7 +76,7 @@ class Units:
         blank = np.isnan(values) if self.has_nodata else None
         if self.dtype.kind != "f":
             values = np.rint(values if blank is None else np.where(blank, 0, values))
-        image = values.astype(self.dtype)
+        image = values.astype(self.dtype, copy=self.has_nodata)
         for band, beside in enumerate(self.beside_nodata() if blank is not None else ()):
             if blank is not None and not isnan(self.nodata[band]):
                 plane = image[..., band]
@@ -89,7 +89,7 @@ class Units:
         _, _, floors, ceilings = zip(*self.ranges, strict=True)
         if len({*floors}) == len({*ceilings}) == 1:
             return values.clip(floors[0], ceilings[0], out=values)
-        return values.clip(np.float32(floors), np.float32(ceilings), out=values)
+        return values.clip(*np.tile(np.array([[floors], [ceilings]], np.float32), (1, values.shape[1], 1)), out=values)
 
     def beside_nodata(self) -> list[float]:
         """For each band, the value that a valid result takes when it would land on nodata."""

@@ -1,6 +1,7 @@
 """The steps that need the whole frame, by OpenCV or a given function, with nodata kept out of them."""
 
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,7 +22,12 @@ def _by_opencv(function: Callable[[np.ndarray], np.ndarray], image: np.ndarray) 
 
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray:
     def apply(part: np.ndarray) -> np.ndarray:
-        return cv2.sepFilter2D(part, -1, kernel, kernel) if kernel.ndim == 1 else cv2.filter2D(part, -1, kernel)
+        if kernel.ndim == 2:
+            return cv2.filter2D(part, -1, kernel)
+        # A running sum costs the same at any width, but in floats it would carry rounding errors along the row.
+        if part.dtype == np.uint8 and kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel)):
+            return cv2.blur(part, (len(kernel), len(kernel)))
+        return cv2.sepFilter2D(part, -1, kernel, kernel)
 
     missing, averages = units.missing(image), kernel.min() >= 0
     if missing is None and not units.has_nodata and averages:
@@ -52,22 +58,32 @@ def _fill_in(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
 
 
 def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
-    if step.function is None:
+    function = step.function
+    if function is None:
         return image
+    missing = None if step.form == "stored" and not step.sees_nodata else units.missing(image)
+    if step.sees_nodata:
+        function = partial(function, missing=missing)
     plain_bytes = image.dtype == np.uint8 and not units.has_nodata and all(r[:2] == (0, 255) for r in units.ranges)
     if step.form == "stored" or (step.form == "bytes" and plain_bytes):
-        return _checked(step.name, step.function, np.ascontiguousarray(image))
-    lows, spans = np.array(units.ranges, np.float32).T[:2]
-    values, missing = (units.decode(image) - lows) / spans, units.missing(image)
+        return _checked(step.name, function, np.ascontiguousarray(image))
+    # Each band's numbers are repeated along a whole row, since NumPy is slow along an axis as short as the bands.
+    lows, spans = np.tile(np.array(units.ranges, np.float32).T[:2, None], (1, image.shape[1], 1))
+    spans /= 255 if step.form == "bytes" else 1
+    values = units.decode(image)
+    values -= lows
+    values /= spans
     if missing is not None:
         values = _fill_in(values, missing)
     if step.form == "unit":
-        values = _checked(step.name, step.function, values)
+        values = _checked(step.name, function, values) * spans
     else:
         # Only the change is taken from the bytes, so that a deeper image keeps its finer levels.
-        coarse = np.rint(values.clip(0, 1) * 255).astype(np.uint8)
-        values += (_checked(step.name, step.function, coarse).astype(np.float32) - coarse) / 255
-    values = values * spans + lows
+        coarse = np.rint(values.clip(0, 255)).astype(np.uint8)
+        values -= coarse
+        values += _checked(step.name, function, coarse)
+        values *= spans
+    values += lows
     if missing is not None:
         values[missing] = np.nan
     return units.encode(units.clip(values))

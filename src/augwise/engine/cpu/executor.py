@@ -8,8 +8,9 @@ import numpy as np
 from augwise.engine import masks as labels
 from augwise.engine.cpu import barriers
 from augwise.engine.cpu.copies import copy_through
+from augwise.engine.cpu.interleaved import run_interleaved
+from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.cpu.launch import launch
-from augwise.engine.cpu.layout import DTYPES
 from augwise.engine.plan import Fill, Pass, plan
 from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Paint, Rescale, Step, Warp
 from augwise.engine.units import LIMITS, Units
@@ -75,6 +76,8 @@ def _run_pass(
     done = []
     if job.interpolation is None and not planar and all(type(step) is Fill for step in job.pixels):
         image = copy_through(job, image, [_fill_of(units, move.border) for move in job.moves])
+    elif not (planar or job.moves) and (result := run_interleaved(job, image, units)) is not None:
+        image = result
     elif not job.upright and job.footprint != (1, 1):
         averaging, rest = job.averaging_first()
         image, _, units = launch(rest, launch(averaging, image, units)[0], units, planar=planar, out=out)

@@ -6,9 +6,9 @@ from math import ceil
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.kernel import compiled
-from augwise.engine.cpu.lanes import LANES
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.entry import compiled
+from augwise.engine.cpu.kernel.lanes import LANES
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import Pass
 from augwise.engine.steps import Gain, Pixel, Rescale
@@ -17,6 +17,8 @@ from augwise.errors import InputError
 
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
 TURNED_WIDTH = 64  # a turned pass walks down source columns, so its tiles are squarer
+TURN = 0.5
+CACHED = 0
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 
 _NOTHING = np.zeros(0, np.uint8)
@@ -72,12 +74,6 @@ def _sampler(job: Pass, units: Units, footprint: tuple[float, float]) -> tuple[i
     return (L.UPRIGHT_BYTES if small else L.SEPARABLE), weights, taps_x, taps_y
 
 
-def _treats_bands_alike(job: Pass, image: np.ndarray, units: Units) -> bool:
-    if units.bands == 1 or units.has_nodata or not image.flags.c_contiguous:
-        return False
-    return all(step.bandless for step in job.pixels) and len(set(units.ranges)) == 1
-
-
 def launch(
     job: Pass,
     image: np.ndarray | None,
@@ -91,14 +87,6 @@ def launch(
 
     Returns the image (CHW if `planar`; written to `out` if given), the mask, and the image's units.
     """
-    if image is not None and mask is None and not planar and not job.moves and _treats_bands_alike(job, image, units):
-        # Then the bands may stay interleaved, as one band that is that many times wider.
-        left, top, height, width = job.window
-        flat = Pass(height, width * units.bands)
-        flat.window, flat.pixels = (left * units.bands, top, height, flat.width), job.pixels
-        out = np.empty((height, width, units.bands), image.dtype) if out is None else out
-        launch(flat, image.reshape(len(image), -1, 1), units.select([0]), out=out)
-        return out, _NOTHING, units
     height, width, footprint = job.height, job.width, job.footprint
     table = Table(job, footprint)
     pixels: Sequence[Pixel] = job.pixels
@@ -127,7 +115,7 @@ def launch(
 
     tile_width = (width + LANES - 1) & -LANES
     if sampler < L.SEPARABLE:
-        turned = abs(job.linear[2]) > 0.5 * abs(job.linear[0])
+        turned = abs(job.linear[2]) > TURN * abs(job.linear[0]) and job.window[2] * row_bytes > CACHED
         tile_width = min(tile_width, TURNED_WIDTH if turned else TILE)
     bands = 1 if image is None else table.most_bands
     tile_height = (TILE if bands <= 4 else TILE // 2) // tile_width or 1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from augwise.engine import steps as S
-from augwise.engine.cpu import layout as L
+from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.plan import Fill, Pass
 from augwise.engine.units import Units, per_band
 

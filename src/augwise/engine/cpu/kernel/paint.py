@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.lanes import LANES, Ints, absolute, any_of, count_up, inline, kernel, where
-from augwise.engine.cpu.layout import Target, Tile
-from augwise.engine.cpu.maths import clip, lerp, normal, scramble, uniform
-from augwise.engine.cpu.memory import load, read, rest, store
-from augwise.engine.cpu.values import range_of
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.lanes import LANES, Ints, absolute, any_of, count_up, inline, kernel, where
+from augwise.engine.cpu.kernel.layout import Target, Tile
+from augwise.engine.cpu.kernel.maths import clip, lerp, normal, scramble, uniform
+from augwise.engine.cpu.kernel.memory import load, read, rest, store
+from augwise.engine.cpu.kernel.values import range_of
 
 
 @inline

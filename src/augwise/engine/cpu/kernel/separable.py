@@ -5,12 +5,12 @@ Tiles span the frame's width here. Only the first has all its coordinates; the o
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.gather import between, byte, byte_pairs, tap
-from augwise.engine.cpu.lanes import LANES, Floats, count_up, from_bits, inline, kernel, spread, where
-from augwise.engine.cpu.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.maths import lerp
-from augwise.engine.cpu.memory import fetch4, int_at, load, load_ints, read, rest_as, store, write
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.gather import between, byte, byte_pairs, tap
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, from_bits, inline, kernel, spread, where
+from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.maths import lerp
+from augwise.engine.cpu.kernel.memory import fetch4, int_at, load, load_ints, read, rest_as, store, write
 
 
 @inline

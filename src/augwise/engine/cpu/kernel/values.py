@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.lanes import (
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
     absolute,
@@ -20,9 +20,9 @@ from augwise.engine.cpu.lanes import (
     total,
     where,
 )
-from augwise.engine.cpu.layout import Tile
-from augwise.engine.cpu.maths import clip, exp2, log2
-from augwise.engine.cpu.memory import fetch2, load, read, rest, rest_as, store, write
+from augwise.engine.cpu.kernel.layout import Tile
+from augwise.engine.cpu.kernel.maths import clip, exp2, log2
+from augwise.engine.cpu.kernel.memory import fetch2, load, read, rest, rest_as, store, write
 
 Range = tuple[float, float, float, float]  # low, span, floor, ceiling
 

@@ -9,15 +9,15 @@ import numba
 import numpy as np
 from numba import types
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu import paint, values
-from augwise.engine.cpu.coordinates import find_outside, locate, point_at_nearest
-from augwise.engine.cpu.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
-from augwise.engine.cpu.lanes import LANES, OPTIONS, inline, pasted
-from augwise.engine.cpu.layout import Source, Target, Tile
-from augwise.engine.cpu.memory import rest, rows_from
-from augwise.engine.cpu.output import copy_pixels, write_rescaled, write_strip
-from augwise.engine.cpu.separable import read_separable, read_upright_bytes
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel import paint, values
+from augwise.engine.cpu.kernel.coordinates import find_outside, locate, point_at_nearest
+from augwise.engine.cpu.kernel.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
+from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
+from augwise.engine.cpu.kernel.layout import Source, Target, Tile
+from augwise.engine.cpu.kernel.memory import rest, rows_from
+from augwise.engine.cpu.kernel.output import copy_pixels, write_rescaled, write_strip
+from augwise.engine.cpu.kernel.separable import read_separable, read_upright_bytes
 
 Array = np.ndarray
 

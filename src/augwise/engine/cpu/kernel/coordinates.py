@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.lanes import (
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
     Ints,
@@ -20,9 +20,9 @@ from augwise.engine.cpu.lanes import (
     to_ints,
     where,
 )
-from augwise.engine.cpu.layout import Source, Tile
-from augwise.engine.cpu.maths import clip, lerp
-from augwise.engine.cpu.memory import fetch4, load, rest, store
+from augwise.engine.cpu.kernel.layout import Source, Tile
+from augwise.engine.cpu.kernel.maths import clip, lerp
+from augwise.engine.cpu.kernel.memory import fetch4, load, rest, store
 
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12

@@ -1,6 +1,6 @@
 """Functions on lanes that have no vector instruction, as short polynomials. The coefficients are minimax fits."""
 
-from augwise.engine.cpu.lanes import (
+from augwise.engine.cpu.kernel.lanes import (
     Floats,
     Ints,
     from_bits,

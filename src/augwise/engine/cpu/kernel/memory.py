@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils, config, types
 from numba.np.arrayobj import populate_array
 
-from augwise.engine.cpu.lanes import FLOATS, I32, INTS, LANES, Lanes, broadcast, call_llvm, primitive, shuffle
+from augwise.engine.cpu.kernel.lanes import FLOATS, I32, INTS, LANES, Lanes, broadcast, call_llvm, primitive, shuffle
 
 BYTE, INDEX = ir.IntType(8), ir.IntType(64)
 

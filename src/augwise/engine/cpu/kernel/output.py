@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.lanes import LANES, inline, kernel, to_floats, where
-from augwise.engine.cpu.layout import Target, Tile, for_each_dtype
-from augwise.engine.cpu.memory import (
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel, to_floats, where
+from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
     fetch1,
     int_at,
@@ -17,7 +17,7 @@ from augwise.engine.cpu.memory import (
     write,
     write_triples,
 )
-from augwise.engine.cpu.values import rescaled, rescaling
+from augwise.engine.cpu.kernel.values import rescaled, rescaling
 
 
 @for_each_dtype

@@ -5,9 +5,9 @@ A pixel's bands lie side by side, so each read takes four. The strip has spare r
 
 import numpy as np
 
-from augwise.engine.cpu import layout as L
-from augwise.engine.cpu.coordinates import SUBPIXEL_BITS, SUBPIXELS, point_at_nearest, subpixels
-from augwise.engine.cpu.lanes import (
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, point_at_nearest, subpixels
+from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
     Ints,
@@ -24,9 +24,9 @@ from augwise.engine.cpu.lanes import (
     to_ints,
     where,
 )
-from augwise.engine.cpu.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.maths import clip, lerp, sin_pi
-from augwise.engine.cpu.memory import fetch1, fetch2, fetch4, load, read, read_triples, rest, store
+from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.maths import clip, lerp, sin_pi
+from augwise.engine.cpu.kernel.memory import fetch1, fetch2, fetch4, load, read, read_triples, rest, store
 
 Four = tuple[Floats, Floats, Floats, Floats]
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from augwise.engine.cpu.lanes import inline
-from augwise.engine.cpu.memory import rest_as
+from augwise.engine.cpu.kernel.lanes import inline
+from augwise.engine.cpu.kernel.memory import rest_as
 
 UINT8, UINT16, INT16, FLOAT32 = range(4)
 DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
