@@ -1,4 +1,4 @@
-"""Finding copies of an image, even resized, recompressed, brightened, flipped or turned, without trying all pairs."""
+"""Finding copies of an image, even resized, recompressed, brightened, flipped or turned, in n log n time."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from augwise.data.spec import valid_values
 
 SIDE = 24
 _LUMA = [0.299, 0.587, 0.114]  # the part of a colour that JPEG keeps best
-_NEIGHBOURS = 6
-_NEAR = 0.24  # between the outlines of two copies
+_TREES, _LEAF, _NEIGHBOURS = 6, 512, 4
+_ALIKE_COARSELY = 0.96
 _ALIKE = 0.8  # the correlation of their detail
 _ALIKE_DRAWINGS = 0.98
 
@@ -38,8 +38,6 @@ def thumbnail(image: np.ndarray, nodata: float | None) -> np.ndarray:
 
 def find_duplicates(thumbnails: np.ndarray, digests: list[bytes]) -> list[Duplicate]:
     """Pairs that link all copies of an image. Blank images are alike without being copies, and are left out."""
-    from scipy.spatial import KDTree
-
     found = []
     originals: dict[bytes, int] = {}
     for number in np.flatnonzero(thumbnails.any(axis=(1, 2))).tolist():
@@ -48,13 +46,11 @@ def find_duplicates(thumbnails: np.ndarray, digests: list[bytes]) -> list[Duplic
     distinct = np.array(list(originals.values()), int)
     if len(distinct) < 2:
         return found
-    outlines = np.concatenate([_outlines(thumbnails[part]) for part in _chunks(distinct)])
-    # `eps` lets the tree skip branches that could hold only a slightly nearer neighbour.
-    _, nearest = KDTree(outlines).query(outlines, _NEIGHBOURS + 1, eps=3, distance_upper_bound=1.5 * _NEAR, workers=-1)
-    pairs = np.column_stack([np.repeat(np.arange(len(distinct)), nearest.shape[1]), nearest.ravel()])
-    pairs = np.unique(np.sort(pairs[(pairs[:, 1] < len(distinct)) & (pairs[:, 0] != pairs[:, 1])]), axis=0)
-    near = np.linalg.norm(outlines[pairs[:, 0]] - outlines[pairs[:, 1]], axis=1) < _NEAR
-    for part in _chunks(distinct[pairs[near]]):
+    coarse = np.concatenate([_coarse(thumbnails[part]) for part in _chunks(distinct)])
+    for part in _chunks(_neighbours(_outlines(coarse))):
+        part = distinct[part[_coarse_likeness(coarse[part[:, 0]], coarse[part[:, 1]]) > _ALIKE_COARSELY]]
+        if not len(part):
+            continue
         first, second = thumbnails[part[:, 0]], thumbnails[part[:, 1]]
         # A drawing on a flat ground has only its outline to go by, so it has to match closely.
         drawing = (first[:, 1:] == first[:, :-1]).mean(axis=(1, 2)) > 0.5
@@ -70,14 +66,50 @@ def likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.max([np.einsum("nij,nij->n", first, view) for view in views], axis=0)
 
 
-def _spectrum(thumbnails: np.ndarray) -> np.ndarray:
-    from scipy.fft import dctn
+def _neighbours(points: np.ndarray) -> np.ndarray:
+    """Pairs of nearby unit vectors. A k-d tree is nearly quadratic in 20 dimensions, so this halves at random instead.
 
-    return dctn(thumbnails.astype(np.float32), axes=(1, 2), norm="ortho")
+    Two copies lie so close that a random cut seldom parts them, and all the trees almost never do.
+    """
+    random, pairs = np.random.default_rng(0), []
+    waiting = [np.arange(len(points))] * (_TREES if len(points) > _LEAF else 1)
+    while waiting:
+        members = waiting.pop()
+        own = points[members]
+        if len(members) > _LEAF:
+            one, other = own[random.choice(len(own), 2, replace=False)]
+            waiting += np.array_split(members[np.argsort(own @ (one - other))], 2)
+            continue
+        cosines, rows = own @ own.T, np.arange(len(own))
+        cosines[rows, rows] = 0
+        for _ in range(_NEIGHBOURS):
+            nearest = cosines.argmax(axis=1)
+            near = cosines[rows, nearest] > _ALIKE_COARSELY
+            ends = members[near], members[nearest[near]]
+            pairs.append(np.minimum(*ends) * len(points) + np.maximum(*ends))
+            cosines[rows, nearest] = 0
+    return np.column_stack(np.divmod(np.unique(np.concatenate(pairs)), len(points)))
 
 
-def _frequencies() -> np.ndarray:
-    return np.hypot(*np.ogrid[:SIDE, :SIDE]).astype(np.float32)
+def _coarse(thumbnails: np.ndarray) -> np.ndarray:
+    """The lowest 6 by 6 cosine frequencies, evened out and of unit length."""
+    waves = np.cos(np.outer(np.arange(6), np.arange(SIDE) + 0.5) * np.pi / SIDE)
+    waves[0] /= np.sqrt(2)
+    waves = waves.astype(np.float32)
+    coarse = waves @ thumbnails.astype(np.float32) @ waves.T * np.hypot(*np.ogrid[:6, :6], dtype=np.float32)
+    return coarse / np.maximum(np.linalg.norm(coarse, axis=(1, 2), keepdims=True), 1e-6)
+
+
+def _outlines(coarse: np.ndarray) -> np.ndarray:
+    """Unit vectors that no flip or turn changes: the sizes of the frequencies, with the two axes pooled."""
+    rows, columns = np.triu_indices(6)
+    return np.hypot(coarse[:, rows, columns], coarse[:, columns, rows] * (rows != columns))
+
+
+def _coarse_likeness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """As `likeness`, but far cheaper: among cosines, a flip only changes the sign of the odd frequencies."""
+    signs = np.array([[1] * 6, [1, -1] * 3], np.float32)
+    return np.max([signs @ (first * turned) @ signs.T for turned in (second, second.mT)], axis=(0, 2, 3))
 
 
 def _detail(thumbnails: np.ndarray) -> np.ndarray:
@@ -86,14 +118,6 @@ def _detail(thumbnails: np.ndarray) -> np.ndarray:
     detail = 4 * grey[:, 1:-1, 1:-1] - grey[:, :-2, 1:-1] - grey[:, 2:, 1:-1] - grey[:, 1:-1, :-2] - grey[:, 1:-1, 2:]
     detail = np.tanh(detail / np.maximum(1.5 * np.median(np.abs(detail), axis=(1, 2), keepdims=True), 4))
     return detail / np.maximum(np.linalg.norm(detail, axis=(1, 2), keepdims=True), 1e-6)
-
-
-def _outlines(thumbnails: np.ndarray) -> np.ndarray:
-    """Unit vectors that no flip or turn changes: the sizes of the low frequencies, with the two axes pooled."""
-    sizes = np.abs(_spectrum(thumbnails) * _frequencies())[:, :6, :6]
-    rows, columns = np.triu_indices(6)
-    outlines = np.hypot(sizes[:, rows, columns], sizes[:, columns, rows])[:, 1:]
-    return outlines / np.maximum(np.linalg.norm(outlines, axis=1, keepdims=True), 1e-6)
 
 
 def _chunks(array: np.ndarray) -> list[np.ndarray]:
