@@ -169,8 +169,8 @@ def test_an_ablation_finds_the_family_that_matters(spots, tmp_path):
     aw.save(aw.Compose([aw.Affine(), aw.OneOf([aw.RandomGamma(), aw.GaussNoise()])]), tmp_path / "whole.yaml")
     summary = study(spots(110), tmp_path, StudyOptions(ablate=str(tmp_path / "whole.yaml"), seeds=3), train=train)
     helped = {arm.recipe for arm in summary.arms if arm.low > 0.05}
-    assert helped == {"whole", "only photometric", "without geometric", "without noise"}
-    assert [arm.recipe for arm in summary.removals.arms if arm.high < -0.05] == ["without photometric"]
+    assert helped == {"whole", "only-photometric", "without-geometric", "without-noise"}
+    assert [arm.recipe for arm in summary.removals.arms if arm.high < -0.05] == ["without-photometric"]
 
 
 def test_a_second_command_on_one_folder_is_refused(spots, tmp_path):

@@ -106,7 +106,11 @@ def learning_curves(results: Results, summary: Summary, condition: int) -> Figur
     losses.set(xlabel="Step", ylabel="Training loss")
     scores.grid()
     losses.grid()
-    _legend(figure, scores, [arm.recipe for arm in shown])
+    checked = scores.lines[0].get_xydata().size  # type: ignore[union-attr]
+    _legend(figure, scores if checked else losses, [arm.recipe for arm in shown])
+    if not checked:
+        scores.remove()
+        losses.set_subplotspec(figure.add_gridspec()[0])
     return figure
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from augwise.study.design import Condition
 from augwise.study.results import Results
 from augwise.study.summary import Summary
-from augwise.study.wording import called, listed, metric_name
+from augwise.study.wording import called, counted, listed, metric_name
 from augwise.train.defaults import describe
 
 _PACKAGES = ("augwise", "torch", "timm", "segmentation-models-pytorch", "numpy", "scipy", "numba")
@@ -47,7 +47,7 @@ def _training(results: Results, summary: Summary) -> str:
     design, settings = results.design, results.plan.setups[0].settings
     text = (
         f"The study compared {len(design.arms)} augmentation recipes, with {called(design.baseline)} as the "
-        f"baseline, over {summary.seeds} seeds ({len(results.trials)} training runs). "
+        f"baseline, over {counted(summary.seeds, 'seed')} ({len(results.trials)} training runs). "
     )
     if summary.conditions:
         factors = listed(factor.replace("_", " ") for factor in design.conditions[0].levels)

@@ -15,7 +15,7 @@ from augwise.data.labels import resize_labels
 from augwise.data.loader import fitted
 from augwise.models import Model
 from augwise.pipeline import Compose
-from augwise.predict.whole import probabilities
+from augwise.predict.whole import likeliest, predict_each, probabilities
 from augwise.recipes import in_frame
 from augwise.report.gradcam import class_activation
 from augwise.study.results import Results
@@ -23,6 +23,7 @@ from augwise.study.trial import Cell
 from augwise.study.wording import metric_name, points
 
 _IN_A_ROW = 6
+_MOST_MISTAKES = 200
 _SMALL, _LARGE = 144, 256
 _LABEL, _PREDICTION = (0, 255, 140), (20, 70, 255)
 
@@ -64,19 +65,22 @@ def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str
 
 
 def worst_predictions(results: Results, cell: Cell, model: Model) -> list[Picture]:
-    dataset, metric = results.design.conditions[cell.condition].dataset, results.metric(cell.condition)
-    pictures = []
-    for index, score in _ranked(results, cell)[:_IN_A_ROW]:
-        image = dataset.read_image(index)
-        found, picture = probabilities(model, image), _resized(displayable(image, dataset.spec), _LARGE)
-        if dataset.task == "segmentation":
-            picture = outlined(outlined(picture, dataset.read_target(index), _LABEL), found.argmax(axis=0), _PREDICTION)
-            caption = f"{metric_name(metric)} {points(score)}"
-        elif score == 0:
-            caption = _call(dataset, index, found)
-        else:
-            break
-        pictures.append(Picture(_jpeg(picture), dataset.samples[index].id, caption))
+    """The lowest scores, or for a classifier the mistakes that gave the label the least chance."""
+    dataset, ranked = results.design.conditions[cell.condition].dataset, _ranked(results, cell)
+    if dataset.task == "classification":
+        wrong = [index for index, score in ranked[:_MOST_MISTAKES] if score == 0]
+        found = dict(zip(wrong, predict_each(model, map(dataset.read_image, wrong)), strict=True))
+        wrong.sort(key=lambda index: found[index][dataset.samples[index].label])
+        return [
+            Picture(_jpeg(_shown(dataset, index)), dataset.samples[index].id, _call(dataset, index, found[index]))
+            for index in wrong[:_IN_A_ROW]
+        ]
+    pictures, metric = [], metric_name(results.metric(cell.condition))
+    for index, score in ranked[:_IN_A_ROW]:
+        picture = outlined(_shown(dataset, index), dataset.read_target(index), _LABEL)
+        predicted = likeliest(next(predict_each(model, [dataset.read_image(index)])), picture.shape[:2])
+        picture = outlined(picture, predicted, _PREDICTION)
+        pictures.append(Picture(_jpeg(picture), dataset.samples[index].id, f"{metric} {points(score)}"))
     return pictures
 
 
@@ -87,7 +91,7 @@ def attention(results: Results, cell: Cell, model: Model) -> list[Picture]:
         image = dataset.read_image(index)
         if (heat := class_activation(model, image)) is None:
             break
-        picture = _resized(displayable(image, dataset.spec), _LARGE)
+        picture = _shown(dataset, index)
         light = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)[..., None]
         caption = _call(dataset, index, probabilities(model, image))
         pictures.append(
@@ -102,6 +106,10 @@ def _ranked(results: Results, cell: Cell) -> list[tuple[int, float]]:
     metric = results.metric(cell.condition) if condition.dataset.task == "segmentation" else "accuracy"
     scores = metrics.per_sample(results.trials[cell].rows["val"], metric).tolist()
     return sorted(zip(condition.split(cell.replicate).val, scores, strict=True), key=lambda pair: pair[1])
+
+
+def _shown(dataset: Dataset, index: int) -> np.ndarray:
+    return _resized(displayable(dataset.read_image(index), dataset.spec), _LARGE)
 
 
 def _call(dataset: Dataset, index: int, found: np.ndarray) -> str:

@@ -78,10 +78,10 @@ def ablation(source: str, by: str) -> tuple[Arm, ...]:
 
     def keeping(name: str, kept: set[str]) -> Arm:
         recipe = whole.recipe.keeping(lambda op: op.family == "frame" or part_of(op) in kept)
-        return Arm(name, recipe.replace(name=name, description=f"{whole.name}, {name}."))
+        return Arm(name, recipe.replace(name=name, description=f"{whole.name}, {name.replace('-', ' ')}"))
 
-    alone = [keeping(f"only {part}", {part}) for part in parts]
+    alone = [keeping(f"only-{part}", {part}) for part in parts]
     if len(parts) == 2:  # Adding one is removing the other.
         return none, whole, *(replace(arm, removes=other) for arm, other in zip(alone, parts[::-1], strict=True))
-    without = [replace(keeping(f"without {part}", set(parts) - {part}), removes=part) for part in parts]
+    without = [replace(keeping(f"without-{part}", set(parts) - {part}), removes=part) for part in parts]
     return none, whole, *alone, *without

@@ -35,7 +35,7 @@ def conclude(results: Results, folder: Path) -> Summary:
         approximate=any(condition.splits.approximate for condition in design.conditions),
         too_few_groups=not enough,
         dropped=tuple(arm for arm, row in table.items() if len(row) < results.plan.seeds and arm not in failed),
-        outlook=None if verdict.winner else outlook(table, verdict),
+        outlook=None if verdict.winner else outlook(table, verdict, len(design.conditions[0].splits.folds)),
         fit=_fit(results, verdict.recommended) if results.has("train") else None,
         test=_confirm(results, verdict, folder) if results.has("test") else None,
         other_source=_on_other_source(results) if results.has("other") else None,
@@ -88,8 +88,8 @@ def _confirm(results: Results, verdict: Verdict, folder: Path) -> Confirmation:
     chosen = dict.fromkeys(arm for arm in (verdict.baseline, verdict.recommended, verdict.winner) if arm)
     table = {arm: row for arm, row in results.table("test").items() if arm in chosen}
     first = results.design.conditions[0]
-    test = first.splits.replicate(0).test
-    test_set = digest([(first.dataset.samples[index].id, first.dataset.samples[index].shape) for index in test])
+    test = [first.dataset.samples[index] for index in first.splits.replicate(0).test]
+    test_set = digest([(sample.id, sample.shape, sample.label, sample.counts) for sample in test])
     look = digest([[score.value for score in row.values()] for row in table.values()])
     return Confirmation(
         samples=len(test), looks=count_looks(test_set, look, folder), arms=_arms(compare(table, verdict.baseline))
@@ -102,7 +102,7 @@ def _on_other_source(results: Results) -> Comparison:
 
 def _removals(results: Results, enough: bool) -> Comparison | None:
     arms, table = results.design.arms, results.table()
-    lacking = {f"without {arm.removes}": table[arm.name] for arm in arms if arm.removes}
+    lacking = {f"without-{arm.removes}": table[arm.name] for arm in arms if arm.removes}
     if not lacking or not table[arms[1].name]:
         return None
     verdict = compare({arms[1].name: table[arms[1].name], **lacking}, arms[1].name, intervals=enough)

@@ -25,13 +25,13 @@ class Outlook:
     """Where seeds can't do it: the validation groups that would, at `MOST_SEEDS` seeds. None for an exact tie."""
 
 
-def outlook(table: Table, verdict: Verdict) -> Outlook | None:
+def outlook(table: Table, verdict: Verdict, folds: int = 1) -> Outlook | None:
     """None where an arm has no interval to reason from."""
     rivals = [each for each in verdict.differences if each.arm != verdict.baseline]
     if not rivals or any(each.low is None for each in rivals):
         return None
     contender = max(rivals, key=lambda each: each.delta)
-    return Outlook(_chance_best(verdict, rivals), contender.arm, *_to_settle(table, verdict, contender))
+    return Outlook(_chance_best(verdict, rivals), contender.arm, *_to_settle(table, verdict, contender, folds))
 
 
 def _parts(difference: Difference) -> tuple[Variance, Variance]:
@@ -52,11 +52,14 @@ def _chance_best(verdict: Verdict, rivals: list[Difference]) -> float:
     return float(np.mean(best[:, names.index(verdict.recommended)] / best.sum(axis=1)))
 
 
-def _to_settle(table: Table, verdict: Verdict, contender: Difference) -> tuple[int | None, int | None]:
+def _to_settle(table: Table, verdict: Verdict, contender: Difference, folds: int) -> tuple[int | None, int | None]:
     if contender.delta == 0:
         return None, None
     from_seeds, from_groups = _parts(contender)
-    lasting = min(from_groups.value, _lasting_variance(table, contender.arm, verdict.baseline))
+    met = min(1, contender.seeds / folds)  # Under folds, more seeds meet new groups until every fold has had its turn.
+    lasting = from_groups.value * met
+    if folds == 1:
+        lasting = min(lasting, _lasting_variance(table, contender.arm, verdict.baseline))
 
     def reach(seeds: int, more_groups: float = 1) -> float:
         """The smallest true gain that such a study would usually show."""
@@ -74,13 +77,11 @@ def _to_settle(table: Table, verdict: Verdict, contender: Difference) -> tuple[i
     if seeds:
         return seeds, None
     factor = next((f for f in (1.5, 2, 3, 5, 10, 20) if reach(MOST_SEEDS, f) < gain), None)
-    return None, math.ceil(factor * verdict.groups) if factor else None
+    return None, math.ceil(factor * verdict.groups / met) if factor else None
 
 
 def _lasting_variance(table: Table, arm: str, baseline: str) -> float:
     """The part of the jackknife's variance that more seeds won't average away: what replicates have in common."""
     gains = gains_without_each_group(table, arm, baseline)
-    if any(len(score.groups) < gains.shape[1] for score in table[baseline].values()):
-        return math.inf  # Under folds, further seeds only meet the same groups again.
     covariance = np.cov(gains, bias=True) * (gains.shape[1] - 1)
     return max(0.0, float(covariance[~np.eye(len(gains), dtype=bool)].mean()))

@@ -11,6 +11,7 @@ from augwise.study.lab import Lab
 from augwise.study.options import RunOptions, seconds_in
 from augwise.study.plan import DEFAULT_SEEDS, Budget, Plan, Workload, fit_to_budget
 from augwise.study.trial import Setup
+from augwise.study.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +28,17 @@ def make_plan(lab: Lab, design: Design, options: RunOptions, work: Workload, def
         return earlier
     if earlier:
         log.info("The data or the options have changed, so there is a new plan. Trials that still apply are kept.")
+    given = [condition.settings for condition in design.conditions]
+    steps_given = any(each.steps or each.epochs or each.preset for each in given)
+    if duration := options.budget or (None if steps_given else default_budget):
+        log.info("Planning for up to %s in all.", in_words(seconds_in(duration)))
     # More seeds or one more recipe keep the steps, and with them the trials that are done.
     setups = earlier.setups if earlier and earlier.training == training else _prepared(lab, design)
-    extends = earlier is not None and setups is earlier.setups and not (options.budget or default_budget)
-    steps_fixed = extends or any(
-        each.settings.steps or each.settings.epochs or each.settings.preset for each in design.conditions
-    )
     seeds, budget = options.seeds or DEFAULT_SEEDS, None
-    if duration := options.budget or (None if steps_fixed else default_budget):
+    if duration:
         overhead = time.monotonic() - lab.began + _REPORT_SECONDS
         budget = Budget(seconds=seconds_in(duration), overhead=overhead, stated=bool(options.budget))
-        setups, seeds = fit_to_budget(setups, work, budget, seeds=options.seeds, steps_fixed=steps_fixed)
+        setups, seeds = fit_to_budget(setups, work, budget, seeds=options.seeds, steps_fixed=steps_given)
     plan = Plan(
         request=request,
         training=training,
@@ -58,7 +59,7 @@ def _prepared(lab: Lab, design: Design) -> tuple[Setup, ...]:
     submit, recipe = lab.workers.executor.submit, design.arms[-1].recipe
     futures = [submit(lab.trainer.prepare, conditions[place], recipe, lab.workers.threads) for place in places]
     measured = []
-    with track("Measuring this machine's pace", len(futures)) as bar:
+    with track("Warming up and measuring the pace", len(futures)) as bar:
         for future in futures:
             measured.append(future.result())
             bar.advance()
@@ -81,14 +82,14 @@ def announce(plan: Plan, design: Design, work: Workload, done: int) -> None:
             log.info("%s: %s.", condition.name or "Each trial", describe(setup.settings))
     trials = work.trials(plan.seeds)
     log.info(
-        "%d trials over %d seeds, %d at a time%s.",
+        "%d trials over %s, %d at a time%s.",
         trials,
-        plan.seeds,
+        counted(plan.seeds, "seed"),
         work.workers,
         ", dropping the worse recipes between seeds" if plan.drop else "",
     )
     if done:
-        log.info("Taking up %d trials that were already done.", done)
+        log.info("Already done: %d.", done)
     if plan.trial_seconds and done < trials:
         seconds = math.ceil((trials - done) / work.workers) * plan.trial_seconds + _REPORT_SECONDS
         log.info("This should take about %s. If it is stopped, the same command resumes it.", in_words(seconds))

@@ -38,6 +38,10 @@ def reading(arm: ArmSummary, comparison: Comparison) -> str:
     return "better" if arm.low > 0 else "worse" if arm.high < 0 else "unclear"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 def listed(names: Iterable[str]) -> str:
     *rest, last = names
     return f"{', '.join(rest)} and {last}" if rest else last
@@ -121,7 +125,7 @@ def _outlook(summary: Summary) -> str:
     elif outlook.groups:
         remedy = (
             f"More seeds alone would not settle {question}: that also takes about {outlook.groups} validation groups, "
-            f"where there are {summary.groups}."
+            f"and this study had {summary.groups}."
         )
     else:
         remedy = f"The difference of {question} is too small for any practical budget to settle."
@@ -157,8 +161,9 @@ def _fit(fit: Fit) -> list[str]:
     }
     lines = [f"{scores}: {advice[fit.advice]}."]
     if fit.still_rising:
+        rising = listed(fit.still_rising) if len(fit.still_rising) <= 4 else f"{len(fit.still_rising)} of the recipes"
         lines.append(
-            f"Scores were still rising at the end for {listed(fit.still_rising)}. "
+            f"Scores were still rising at the end for {rising}. "
             "Short runs favour weak augmentation, so longer ones may rank the recipes differently."
         )
     return lines
