@@ -1,4 +1,4 @@
-"""No read or write outside a buffer. Inputs and outputs lie against pages that can't be touched, so a stray one crashes."""
+"""No read or write outside a buffer. Inputs and outputs lie against guard pages, so a stray one crashes."""
 
 import ctypes
 import mmap

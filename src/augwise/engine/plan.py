@@ -49,11 +49,14 @@ class Pass:
     def averaging_first(self) -> tuple["Pass", "Pass"]:
         """This pass as an area resize of its window, and then the rest, which no longer shrinks.
 
-        Only rows and columns can be averaged exactly and fast, so this is how a pass that also turns shrinks by over 2x.
+        Only rows and columns can be averaged exactly and fast, so a pass that also turns shrinks this way.
         """
         _, _, height, width = self.window
         x, y = shrink(self.linear)
-        small = max(round(height / max(y, 1)), 1), max(round(width / max(x, 1)), 1)
+        if min(x, y) > 1.4 and max(x, y) < 2.8 and height % 2 == width % 2 == 0:
+            x = y = 2  # halving is the fastest average, and leaves little enough that no turn skips a pixel
+        x, y = max(x, 1), max(y, 1)
+        small = max(round(height / y), 1), max(round(width / x), 1)
         first, second = Pass(height, width), Pass(*small)
         first.window = self.window
         first.add(resize(height, width, *small, "area"))

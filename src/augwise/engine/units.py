@@ -56,11 +56,15 @@ class Units:
             self._ranges = self._find_ranges()
         return self._ranges
 
+    def at_nodata(self, image: np.ndarray) -> np.ndarray:
+        """Which values of an HWC image equal their band's declared nodata."""
+        return image == along_row(self.nodata, image)
+
     def missing(self, image: np.ndarray) -> np.ndarray | None:
         """Which values of an HWC image are nodata, or None if none is."""
         found = np.isnan(image) if image.dtype.kind == "f" else None
         if self.has_nodata:
-            declared = image == np.array(self.nodata)
+            declared = self.at_nodata(image)
             found = declared if found is None else found | declared
         return found if found is not None and found.any() else None
 
@@ -68,28 +72,25 @@ class Units:
         """A float32 copy of an HWC image, with NaN for nodata."""
         values = (image.clip(-LARGEST, LARGEST) if image.dtype == np.float64 else image).astype(np.float32, order="C")
         if self.has_nodata:
-            values[image == np.array(self.nodata)] = nan
+            np.copyto(values, nan, where=self.at_nodata(image))
         return values
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """The reverse of `decode`, for values within the dtype's range. No valid value becomes nodata."""
-        blank = np.isnan(values) if self.has_nodata else None
-        if self.dtype.kind != "f":
-            values = np.rint(values if blank is None else np.where(blank, 0, values))
-        image = values.astype(self.dtype, copy=self.has_nodata)
-        for band, beside in enumerate(self.beside_nodata() if blank is not None else ()):
-            if blank is not None and not isnan(self.nodata[band]):
-                plane = image[..., band]
-                plane[plane == self.nodata[band]] = beside
-                plane[blank[..., band]] = self.nodata[band]
+        whole = self.dtype.kind != "f"
+        if not self.has_nodata:
+            return (np.rint(values) if whole else values).astype(self.dtype, copy=False)
+        blank = np.isnan(values)
+        image = (np.rint(np.where(blank, 0, values)) if whole else values).astype(self.dtype)
+        np.copyto(image, along_row(self.beside_nodata(), image), "unsafe", self.at_nodata(image))
+        blanks = [0 if whole and isnan(value) else value for value in self.nodata]
+        np.copyto(image, along_row(blanks, image), "unsafe", blank)
         return image
 
     def clip(self, values: np.ndarray) -> np.ndarray:
         """Clips a float32 HWC image in place, to the range where that is known."""
         _, _, floors, ceilings = zip(*self.ranges, strict=True)
-        if len({*floors}) == len({*ceilings}) == 1:
-            return values.clip(floors[0], ceilings[0], out=values)
-        return values.clip(*np.tile(np.array([[floors], [ceilings]], np.float32), (1, values.shape[1], 1)), out=values)
+        return values.clip(along_row(floors, values), along_row(ceilings, values), out=values)
 
     def beside_nodata(self) -> list[float]:
         """For each band, the value that a valid result takes when it would land on nodata."""
@@ -107,7 +108,7 @@ class Units:
     def paint(self, paint: Paint, invents: bool = False) -> list[float]:
         """The paint's value in each band, with NaN for nodata.
 
-        Painting with the nodata value makes nodata. But 0 is also the default, so it does only where pixels are invented.
+        The nodata value paints nodata. But 0 is also the default, so it does that only where pixels are invented.
         """
         values = per_band(paint.value, self.bands, "fill")
         if paint.relative:
@@ -173,6 +174,12 @@ def _rescale(units: Units, step: Rescale) -> Units:
     return Units(FLOAT32, [nan] * units.bands, units.rgb, find)
 
 
+def along_row(values: Sequence[float], image: np.ndarray) -> np.ndarray:
+    """A value per band, to broadcast over an HWC image. NumPy is slow along an axis as short as the bands."""
+    row = np.array(values, np.promote_types(image.dtype, np.float32))
+    return row[0] if len({*values}) == 1 else np.tile(row, (image.shape[1], 1))
+
+
 def per_band(value: PerBand, bands: int, name: str) -> Sequence[float]:
     if isinstance(value, (float, int)):
         return [value] * bands
@@ -230,9 +237,9 @@ def _as_stored(nodata: float, dtype: np.dtype) -> float:
 
 def _measure(image: np.ndarray, units: Units) -> list[Range]:
     """The smallest interval that holds 0, 1 and each band's valid values."""
-    lows, highs = _extremes(image, image != np.array(units.nodata) if units.has_nodata else True)
+    lows, highs = _extremes(image, ~units.at_nodata(image) if units.has_nodata else True)
     if not np.isfinite(highs - lows).all():
-        lows, highs = _extremes(image, np.isfinite(image) & (image != np.array(units.nodata)))
+        lows, highs = _extremes(image, np.isfinite(image) & ~units.at_nodata(image))
     if units.rgb:
         rgb = list(units.rgb)
         lows[rgb], highs[rgb] = lows[rgb].min(), highs[rgb].max()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from augwise.engine.steps import Call, Step
-from augwise.engine.units import Units
+from augwise.engine.units import Units, along_row
 from augwise.errors import InputError
 
 MOST_CHANNELS = 128  # OpenCV's limit
@@ -37,12 +37,14 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
     if missing is None:
         return units.encode(units.clip(_by_opencv(apply, values)))
     if averages:
-        weight = _by_opencv(apply, (~missing).astype(np.float32)) / np.float32(kernel.sum() ** (3 - kernel.ndim))
-        result = _by_opencv(apply, np.where(missing, 0, values))
+        weight = _by_opencv(apply, (~missing).astype(np.float32))
+        np.copyto(values, 0, where=missing)
+        result = _by_opencv(apply, values)
+        result *= np.float32(kernel.sum() ** (3 - kernel.ndim))
         result = np.divide(result, weight, out=values, where=weight > 1e-4)
     else:
         result = _by_opencv(apply, _fill_in(values, missing))
-    result[missing] = np.nan
+    np.copyto(result, np.nan, where=missing)
     return units.encode(units.clip(result))
 
 
@@ -67,10 +69,9 @@ def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
     plain_bytes = image.dtype == np.uint8 and not units.has_nodata and all(r[:2] == (0, 255) for r in units.ranges)
     if step.form == "stored" or (step.form == "bytes" and plain_bytes):
         return _checked(step.name, function, np.ascontiguousarray(image))
-    # Each band's numbers are repeated along a whole row, since NumPy is slow along an axis as short as the bands.
-    lows, spans = np.tile(np.array(units.ranges, np.float32).T[:2, None], (1, image.shape[1], 1))
-    spans /= 255 if step.form == "bytes" else 1
-    values = units.decode(image)
+    values, full = units.decode(image), 255 if step.form == "bytes" else 1
+    lows = along_row([band.low for band in units.ranges], values)
+    spans = along_row([band.span / full for band in units.ranges], values)
     values -= lows
     values /= spans
     if missing is not None:

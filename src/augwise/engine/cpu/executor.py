@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from augwise.engine import masks as labels
@@ -80,7 +81,7 @@ def _run_pass(
         image = result
     elif not job.upright and job.footprint != (1, 1):
         averaging, rest = job.averaging_first()
-        image, _, units = launch(rest, launch(averaging, image, units)[0], units, planar=planar, out=out)
+        image, _, units = launch(rest, _average(averaging, image, units), units, planar=planar, out=out)
     elif masks and job.interpolation:  # the first mask shares the image's coordinates
         fills = labels.fills(masks[0], job.moves, ignore_index)
         image, mask, units = launch(job, image, units, masks[0], fills, planar, out)
@@ -88,6 +89,17 @@ def _run_pass(
     else:
         image, _, units = launch(job, image, units, None, (), planar, out)
     return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else masks
+
+
+def _average(job: Pass, image: np.ndarray, units: Units) -> np.ndarray:
+    left, top, height, width = job.window
+    halves = (2 * job.height, 2 * job.width) == (height, width)
+    if not (halves and image.dtype.kind != "f" and units.bands in (1, 3, 4) and not units.has_nodata):
+        return launch(job, image, units)[0]
+    half = cv2.resize(
+        image[top : top + height, left : left + width], (job.width, job.height), interpolation=cv2.INTER_AREA
+    )
+    return half.reshape(job.height, job.width, -1)
 
 
 def _fill_of(units: Units, border: Border | None) -> bytes:

@@ -11,18 +11,17 @@ from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.kernel.lanes import LANES
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import Pass
-from augwise.engine.steps import Gain, Pixel, Rescale
+from augwise.engine.steps import Gain
 from augwise.engine.units import Units
 from augwise.errors import InputError
 
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
 TURNED_WIDTH = 64  # a turned pass walks down source columns, so its tiles are squarer
 TURN = 0.5
-CACHED = 0
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 
 _NOTHING = np.zeros(0, np.uint8)
-_CLIP = Gain()
+_BYTE, _PLAIN, _CLIP = np.dtype(np.uint8), (1.0, 1.0), Gain()
 _FILTERS = {"cubic": (L.CUBIC, 4), "lanczos": (L.LANCZOS, 8)}
 
 
@@ -38,8 +37,7 @@ class _Scratch(threading.local):
 
     def __init__(self) -> None:
         # An extra line between rows keeps them out of each other's cache sets.
-        self.work, self.strips = _aligned(32, TILE + LANES), _aligned(20, TILE + LANES)
-        self.line = _aligned(1, 2**15)[0].view(np.uint8)
+        self.buffers = _aligned(32, TILE + LANES), _aligned(20, TILE + LANES), _aligned(1, 2**15)[0].view(np.uint8)
 
 
 _scratch = _Scratch()
@@ -55,7 +53,7 @@ def _window(array: np.ndarray, job: Pass) -> tuple[np.ndarray, int, int]:
         array = np.ascontiguousarray(array)
     row_bytes = array.nbytes // len(array)
     pixel_bytes = row_bytes // array.shape[1]
-    return np.frombuffer(array, np.uint8, -1, top * row_bytes + left * pixel_bytes), pixel_bytes, row_bytes
+    return np.frombuffer(array, _BYTE, -1, top * row_bytes + left * pixel_bytes), pixel_bytes, row_bytes
 
 
 def _sampler(job: Pass, units: Units, footprint: tuple[float, float]) -> tuple[int, int, int, int]:
@@ -65,13 +63,39 @@ def _sampler(job: Pass, units: Units, footprint: tuple[float, float]) -> tuple[i
         return (L.ROWS if still else L.NEAREST), L.BOX, 1, 1
     weights, taps_x = _FILTERS.get(job.interpolation, (L.BOX, 2))
     taps_y = taps_x
-    if footprint != (1.0, 1.0):
+    if footprint != _PLAIN:
         weights, taps_x, taps_y = L.BOX, ceil(footprint[0]) + 1, ceil(footprint[1]) + 1
-    bilinear = weights == L.BOX and footprint == (1.0, 1.0)
+    bilinear = weights == L.BOX and footprint == _PLAIN
     if not job.upright or units.has_nodata:
         return (L.BILINEAR if bilinear else L.TAPS), weights, taps_x, taps_y
     small = bilinear and units.dtype == np.uint8 and units.bands <= 4
     return (L.UPRIGHT_BYTES if small else L.SEPARABLE), weights, taps_x, taps_y
+
+
+def _buffers(
+    job: Pass, sampler: int, taps_x: int, bands: int, keeps: bool
+) -> tuple[int, int, np.ndarray, np.ndarray, np.ndarray]:
+    """The tile's height and width, and the work rows, strips and line for it. With `keeps`, every tile gets a strip."""
+    width = (job.width + LANES - 1) & -LANES
+    work_rows, line_pixels = L.COVERAGE + len(job.moves), 0
+    if sampler >= L.SEPARABLE:
+        work_rows += max(2 * taps_x, 11)
+        line_pixels = job.window[3]
+    elif abs(job.linear[2]) > TURN * abs(job.linear[0]):
+        width = min(width, TURNED_WIDTH)
+    elif width > TILE:
+        width = TILE
+    height = (TILE if bands <= 4 else TILE // 2) // width or 1
+    size, (work, strips, line) = height * width, _scratch.buffers
+    if work_rows > len(work) or size > TILE:
+        work = _aligned(work_rows, size)
+    if keeps or bands + 3 > len(strips) or size > TILE:
+        tiles = ceil(job.height / height) * ceil(job.width / width) if keeps else 1
+        strips = _aligned(tiles * bands + 3, size)
+    line_length = (width + line_pixels + 2 * LANES) * bands
+    if 4 * line_length > len(line):
+        line = _aligned(1, line_length)[0].view(np.uint8)
+    return height, width, work, strips, line
 
 
 def launch(
@@ -88,61 +112,35 @@ def launch(
     Returns the image (CHW if `planar`; written to `out` if given), the mask, and the image's units.
     """
     height, width, footprint = job.height, job.width, job.footprint
-    table = Table(job, footprint)
-    pixels: Sequence[Pixel] = job.pixels
+    table = Table(job, footprint, units)
     raw_image = raw_out = raw_mask = raw_mask_out = raw_fills = mask_out = _NOTHING
-    pixel_bytes = row_bytes = mask_bytes = mask_row_bytes = nodata_at = 0
-    sampler, weights, taps_x, taps_y = (L.NO_IMAGE, 0, 1, 1) if image is None else _sampler(job, units, footprint)
+    pixel_bytes = row_bytes = mask_bytes = mask_row_bytes = 0
     if image is None:
-        result, out = units, _NOTHING
+        sampler, weights, taps_x, taps_y, result, out = L.NO_IMAGE, L.BOX, 1, 1, units, _NOTHING
     else:
-        raw_image, pixel_bytes, row_bytes = _window(image, job)
-        if units.has_nodata:
-            nodata_at = len(table.head)
-            table.head += *units.nodata, 0, 0, 0
-        if weights != L.BOX or (footprint != (1.0, 1.0) and image.dtype.kind == "f"):
-            pixels = [_CLIP, *pixels]  # overshoot, or the rounding of a long sum
-        table.add_pixels(pixels, units)
-        result = table.units
+        sampler, weights, taps_x, taps_y = _sampler(job, units, footprint)
+        strays = weights != L.BOX or (footprint != _PLAIN and image.dtype.kind == "f")  # overshoot, or a long sum
+        result = table.add_pixels([_CLIP, *job.pixels] if strays else job.pixels)
         if out is None:
             out = np.empty((result.bands, height, width) if planar else (height, width, result.bands), result.dtype)
-        raw_out = np.frombuffer(out, np.uint8)
+        raw_out, (raw_image, pixel_bytes, row_bytes) = np.frombuffer(out, _BYTE), _window(image, job)
     if mask is not None:
-        raw_mask, mask_bytes, mask_row_bytes = _window(mask, job)
         mask_out = np.empty((height, width, *mask.shape[2:]), mask.dtype)
-        raw_mask_out = np.frombuffer(mask_out, np.uint8)
-        raw_fills = np.frombuffer(b"".join(fills), np.uint8)
+        raw_mask_out, (raw_mask, mask_bytes, mask_row_bytes) = np.frombuffer(mask_out, _BYTE), _window(mask, job)
+        raw_fills = np.frombuffer(b"".join(fills), _BYTE)
 
-    tile_width = (width + LANES - 1) & -LANES
-    if sampler < L.SEPARABLE:
-        turned = abs(job.linear[2]) > TURN * abs(job.linear[0]) and job.window[2] * row_bytes > CACHED
-        tile_width = min(tile_width, TURNED_WIDTH if turned else TILE)
-    bands = 1 if image is None else table.most_bands
-    tile_height = (TILE if bands <= 4 else TILE // 2) // tile_width or 1
-    size = tile_width * tile_height
-
-    work, strips, line = _scratch.work, _scratch.strips, _scratch.line
-    work_rows = L.COVERAGE + len(job.moves) + (max(2 * taps_x, 11) if sampler >= L.SEPARABLE else 0)
-    if work_rows > len(work) or size > TILE:
-        work = _aligned(work_rows, size)
-    kept_rows = bands if table.takes_mean else 0
-    if kept_rows or bands + 3 > len(strips) or size > TILE:
-        strips = _aligned(kept_rows * ceil(height / tile_height) * ceil(width / tile_width) + bands + 3, size)
-    line_length = (max(tile_width, job.window[3] if sampler == L.SEPARABLE else 0) + 2 * LANES) * bands
-    if 4 * line_length > len(line):
-        line = _aligned(1, line_length)[0].view(np.uint8)
-
-    ends_rescaled = planar and pixels and type(pixels[-1]) is Rescale
-    rescale_at = len(table.head) + len(table.steps) - L.STEP_HEAD - 2 - 2 * result.bands if ends_rescaled else 0
+    tile_height, tile_width, work, strips, line = _buffers(job, sampler, taps_x, table.most_bands, table.takes_mean)
+    # Plain tuples in the order of `layout.Source` and `layout.Target`, which Python makes several times faster.
     source = (
-        L.DTYPES.get(units.dtype, 0), units.bands, job.window[2], job.window[3], pixel_bytes, row_bytes,
-        sampler, weights, taps_x, taps_y, nodata_at,
+        L.DTYPES[units.dtype], units.bands, job.window[2], job.window[3], pixel_bytes, row_bytes,
+        sampler, weights, taps_x, taps_y, table.nodata_at,
     )  # fmt: skip
     target = (
-        L.DTYPES.get(result.dtype, 0), result.bands, height, width, int(planar), tile_height, tile_width, kept_rows,
-        2, len(job.moves), len(table.head), rescale_at, int(mask is not None or table.fills), mask_bytes, mask_row_bytes,
+        L.DTYPES[result.dtype], result.bands, height, width, planar,
+        tile_height, tile_width, table.most_bands * table.takes_mean,
+        Table.MOVES_AT, len(job.moves), len(table.head), table.last_rescale_at() if planar else 0,
+        table.fills or mask is not None, mask_bytes, mask_row_bytes,
     )  # fmt: skip
-    compiled()(
-        source, target, *table.arrays(), raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, work, strips, line
-    )
+    numbers, data = table.arrays()
+    compiled()(source, target, numbers, data, raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, work, strips, line)
     return out, mask_out, result

@@ -25,12 +25,26 @@ _NO_DATA = np.zeros(0, np.float32)
 class Table:
     """`head` holds the footprint, the moves and each set of units; `steps` follows it; `data` holds bulky arrays."""
 
-    __slots__ = ("_arrays", "_units_at", "fills", "head", "most_bands", "steps", "takes_mean", "units")
+    __slots__ = (
+        "_arrays",
+        "_last",
+        "_units_at",
+        "fills",
+        "head",
+        "most_bands",
+        "nodata_at",
+        "steps",
+        "takes_mean",
+        "units",
+    )
+    MOVES_AT = 2
 
-    def __init__(self, job: Pass, footprint: tuple[float, float]) -> None:
+    def __init__(self, job: Pass, footprint: tuple[float, float], units: Units) -> None:
         self.head: list[float] = [*footprint]
         self.steps: list[float] = []
+        self.units, self.most_bands = units, units.bands
         self.takes_mean = self.fills = False
+        self.nodata_at = self._units_at = self._last = 0
         self._arrays: list[np.ndarray] = []
         _, _, height, width = job.window
         for move in job.moves:
@@ -42,10 +56,12 @@ class Table:
             elif isinstance(move, S.Warp):
                 self.head += L.PERSPECTIVE, mode, height, width, *move.matrix
             height, width = move.height, move.width
+        if units.has_nodata:
+            self.nodata_at = len(self.head)
+            self.head += *units.nodata, 0, 0, 0  # bands are read four at a time
 
-    def add_pixels(self, pixels: Sequence[S.Pixel], units: Units) -> None:
-        """Afterwards `units` are those of the result, and `most_bands` the most that a strip must hold."""
-        self.units, self._units_at, self.most_bands = units, 0, units.bands
+    def add_pixels(self, pixels: Sequence[S.Pixel]) -> Units:
+        """Returns the units of the result."""
         for step in pixels:
             _SPELLERS[type(step)](self, step)
         if self.units.has_nodata:
@@ -53,6 +69,11 @@ class Table:
             nodata = [0 if whole and isnan(value) else value for value in self.units.nodata]
             pairs = [number for pair in zip(nodata, self.units.beside_nodata(), strict=True) for number in pair]
             self._emit(L.ENCODE, 0, self.units.bands, whole, *pairs)
+        return self.units
+
+    def last_rescale_at(self) -> int:
+        """Where the last step is, if it is a rescale, or else 0."""
+        return len(self.head) + self._last if self.steps and self.steps[self._last] == L.RESCALE else 0
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         data = _NO_DATA if not self._arrays else np.concatenate(self._arrays, dtype=np.float32)
@@ -64,6 +85,7 @@ class Table:
         return start
 
     def _emit(self, kind: int, units_at: int, *numbers: float) -> None:
+        self._last = len(self.steps)
         self.steps += kind, L.STEP_HEAD + len(numbers), units_at, *numbers
 
     def _ranged(self) -> int:

@@ -122,12 +122,17 @@ def _nearest(x: Floats, size: int) -> Ints:
     return where(fine > size * (SUBPIXELS // 2), fine - 1, fine) >> SUBPIXEL_BITS
 
 
+@inline
+def nearest_offsets(source: Source, pixel_bytes: int, row_bytes: int, x: Floats, y: Floats) -> Ints:
+    """The byte offset of each coordinate's pixel, in an array with the given strides."""
+    return _nearest(y, source.height) * row_bytes + _nearest(x, source.width) * pixel_bytes
+
+
 @kernel
 def point_at_nearest(source: Source, pixel_bytes: int, row_bytes: int, work: np.ndarray, size: int) -> None:
-    """Fills OFFSETS with the byte offset of each coordinate's pixel, in an array with the given strides."""
     for i in range(0, size, LANES):
-        x, y = _nearest(load(work, L.XS, i), source.width), _nearest(load(work, L.YS, i), source.height)
-        store(work, L.OFFSETS, i, y * row_bytes + x * pixel_bytes)
+        x, y = load(work, L.XS, i), load(work, L.YS, i)
+        store(work, L.OFFSETS, i, nearest_offsets(source, pixel_bytes, row_bytes, x, y))
 
 
 @kernel

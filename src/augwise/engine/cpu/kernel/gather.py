@@ -6,7 +6,7 @@ A pixel's bands lie side by side, so each read takes four. The strip has spare r
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, point_at_nearest, subpixels
+from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, nearest_offsets, point_at_nearest, subpixels
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -108,7 +108,7 @@ def between(x: Floats, size: int) -> tuple[Ints, Floats]:
 def read_bilinear(
     source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
 ) -> None:
-    """Nodata spreads to its neighbours here, so a tile that has some is read again by `read_taps`."""
+    """Nodata spreads to its neighbours here, so `read_taps` reads those again."""
     for i in range(0, size, LANES):
         x, across = between(load(work, L.XS, i), source.width)
         y, down = between(load(work, L.YS, i), source.height)
@@ -160,14 +160,19 @@ def _blend_bytes(image: np.ndarray, bands: int, below: int, work: np.ndarray, st
                 store(strip, band, i, lerp(upper, lower, down))
 
 
-@kernel
-def has_nan(strip: np.ndarray, bands: int, size: int) -> bool:
+@inline
+def _any_nan(strip: np.ndarray, first_band: int, end_band: int, start: int, end: int) -> bool:
     found = spread(0.0) > 0.0
-    for band in range(bands):
-        for i in range(0, size, LANES):
+    for band in range(first_band, end_band):
+        for i in range(start, end, LANES):
             v = load(strip, band, i)
             found |= v != v
     return any_of(found)
+
+
+@kernel
+def has_nan(strip: np.ndarray, bands: int, size: int) -> bool:
+    return _any_nan(strip, 0, bands, 0, size)
 
 
 @kernel
@@ -191,16 +196,27 @@ def tap(x: Floats, size: int, weights: int, footprint: float, taps: int, number:
 def read_taps(
     source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
 ) -> None:
-    """Any filter, with nodata: a value is nodata if its nearest source is, and otherwise blends the valid ones."""
-    read_nearest(source, image, table, work, strip, size)
+    """Any filter, with nodata: a value is nodata if its nearest source is, and otherwise blends the valid ones.
+
+    After another sampler, it reads again only the lanes where that left a NaN.
+    """
     zero = spread(0.0)
     for i in range(0, size, LANES):
         x, y = load(work, L.XS, i), load(work, L.YS, i)
         for band in range(0, source.bands, 4):
+            if source.sampler != L.TAPS and not _any_nan(strip, band, min(band + 4, source.bands), i, i + LANES):
+                continue
             # Summing differences from the nearest value keeps a flat image exactly flat, and carries its NaN through.
-            centre = load(strip, band, i), load(strip, band + 1, i), load(strip, band + 2, i), load(strip, band + 3, i)
+            store(work, L.OFFSETS, i, nearest_offsets(source, source.pixel_bytes, source.row_bytes, x, y))
+            centre = _four_bands(source, image, table, band, 0, work, i)
             a = b = c = d = (zero, zero)
-            for down in range(source.taps_y):
+            some = (
+                (centre[0] == centre[0])
+                | (centre[1] == centre[1])
+                | (centre[2] == centre[2])
+                | (centre[3] == centre[3])
+            )
+            for down in range(source.taps_y if any_of(some) else 0):
                 row, row_weight = tap(y, source.height, source.weights, table[1], source.taps_y, down)
                 for across in range(source.taps_x):
                     column, weight = tap(x, source.width, source.weights, table[0], source.taps_x, across)

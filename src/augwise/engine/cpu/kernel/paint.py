@@ -12,7 +12,7 @@ from augwise.engine.cpu.kernel.values import range_of
 
 @inline
 def _counters(seed: float, band: int, bands: int, target: Target, tile: Tile, row: int) -> Ints:
-    """Numbers the first values of a tile's row by their place in an HWC frame, so that noise is the same in any tiling."""
+    """Numbers the first values of a tile's row by their place in an HWC frame, so that tiling can't change noise."""
     return count_up() * bands + (int(seed) + ((tile.top + row) * target.width + tile.left) * bands + band)
 
 
