@@ -186,3 +186,10 @@ def test_an_export_inside_the_data_does_not_become_data(data):
     before = opened(data).fingerprint
     commands.export(data, data / "augmented", FLIP)
     assert opened(data).fingerprint == before
+
+
+def test_a_scene_too_small_to_split_is_still_cut(tmp_path, out):
+    save_raster(tmp_path / "data/scene.tif", reflectance(0, (100, 110)))
+    save_raster(tmp_path / "data/labels.tif", stripes([1, 2], (100, 110)))
+    commands.export(tmp_path / "data", out, source=DataOptions(patch=64))
+    assert [row["window"] for row in rows_of(out)] == ["0 0 64 64", "0 46 64 64", "36 0 64 64", "36 46 64 64"]

@@ -182,3 +182,14 @@ def test_real_lesions_are_foreground_in_both_kinds_of_file(real_data):
 def test_photos_given_as_masks_are_refused(tmp_path, bands):
     with pytest.raises(InputError, match=r"masks/a0\.jpg, look like photos"):
         opened(pairs(tmp_path, mask="masks/{}.jpg", masks=lambda n: photo(n, bands=bands)))
+
+
+def test_names_alone_go_to_the_values_in_order(tmp_path):
+    classes = opened(pairs(tmp_path), classes="skin,lesion").classes
+    assert (classes.names, classes.values) == (("skin", "lesion"), (0, 255))
+
+
+@pytest.mark.parametrize("stated", ["2", "3,4", "0,0", "a,b,c"])
+def test_classes_that_do_not_fit_say_what_the_masks_hold(tmp_path, stated):
+    with pytest.raises(InputError, match=r"--classes .* 0, 255"):
+        opened(pairs(tmp_path), classes=stated)

@@ -56,9 +56,7 @@ def export(
         raise InputError("Copies need a recipe. Pass --recipe; `augwise recipes` lists them.")
     pipe = recipe if recipe is None or isinstance(recipe, Compose) else recipes.recipe(recipe)
     dataset = open_dataset(data, source)
-    splits = make_splits(dataset)
-    announce(dataset, splits)
-    split = splits.replicate(0)
+    split = _split(dataset)
 
     pipe = pipe and _for_files(pipe, dataset, split, seed)
     ways = [] if pipe is None else operators(pipe) if per_operator else [("", pipe)]
@@ -76,6 +74,16 @@ def export(
     files.write_text(out / "export.json", json.dumps({"format": FORMAT, "seed": seed, "splits": held}, indent=1))
     files.write_csv(out / "export.csv", [_HEADINGS, *rows])
     return Exported(out, out / "export.csv", len(augmented) * len(split.train), len(untouched) * len(dataset))
+
+
+def _split(dataset: Dataset) -> Split:
+    if dataset.groups == 1 and not any(sample.split for sample in dataset.samples):
+        announce(dataset)
+        log.warning("The samples are all one group, so nothing can be held out: all of them go to train.")
+        return Split(train=tuple(range(len(dataset))), val=())
+    splits = make_splits(dataset)
+    announce(dataset, splits)
+    return splits.replicate(0)
 
 
 def _for_files(pipe: Compose, dataset: Dataset, split: Split, seed: int) -> Compose:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from augwise.data.classes import IGNORE, Classes, Value
+from augwise.data.classes import IGNORE, Classes, Value, packed
 from augwise.data.dataset import Dataset
 from augwise.data.formats.readers import read_header
 from augwise.data.formats.writers import write_pixels
@@ -121,7 +121,10 @@ class Copier:
 def stored_mask(indices: np.ndarray, classes: Classes) -> tuple[np.ndarray, int | None]:
     """A mask in the user's own values, and the number that stands for ignored pixels, if this mask has any."""
     spare: list[Value] = [(level,) * 3 for level in range(255, -1, -1)] if classes.coloured else [*range(255, -1, -1)]
-    void = next(value for value in (*classes.ignored, *spare) if value not in classes.values)
+    if not classes.coloured and (highest := max(map(packed, classes.values))) > 255:
+        spare = [65535 if highest < 65535 else -1]
+    alike = [value for value in classes.ignored if isinstance(value, tuple) == classes.coloured]
+    void = next(value for value in (*alike, *spare) if value not in classes.values)
     table = np.array([*classes.values, *[void] * (IGNORE + 1 - len(classes))])
     table = table.astype(np.result_type(np.min_scalar_type(table.min()), np.min_scalar_type(table.max())))
     return table[indices], void if isinstance(void, int) and (indices == IGNORE).any() else None

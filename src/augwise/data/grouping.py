@@ -59,9 +59,10 @@ def cut_and_group(images: list[Framed], links: list[Link], options: DataOptions,
     groups = _count(grouped)
     too_few = _count([sample for sample in grouped if sample.split != "test"]) < ENOUGH_GROUPS
     if too_few and not has_validation and not (links and groups > 1):
+        least = max(groups + 1, min(len(images), ENOUGH_GROUPS - 1))
         for way in (_block_mosaics, _block_scenes):
             own = Findings()
-            if _count(blocked := way(images, grouped, patch, own)) >= max(groups + 1, ENOUGH_GROUPS - 1):
+            if _count(blocked := way(images, grouped, patch, own)) >= least:
                 found.notes += own.notes
                 return blocked
     if groups == 1 < len(images) and len({image.header.transform for image in images}) == 1:
@@ -105,7 +106,8 @@ def _block_mosaics(images: list[Framed], grouped: list[Sample], patch: int | Non
     """For tiles that were cut from a few scenes beforehand."""
     from augwise.data.footprints import blocks_of_tiles, footprint
 
-    if len(images) < 4 * ENOUGH_GROUPS and any(s.masks and max(s.shape) > scenes.LARGE for s in grouped):
+    few = ENOUGH_GROUPS * (4 if any(max(sample.shape) > scenes.LARGE for sample in grouped) else 1)
+    if len(images) < few and grouped[0].masks:  # scenes, and not tiles
         return []
     mosaics: dict[str, list[int]] = defaultdict(list)
     for number, sample in enumerate(grouped):

@@ -87,12 +87,12 @@ def decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, name
     present = [value for value in sorted(census.pixels) if value >= 0 and unpacked(value) not in ignored]
     smoothed = census.smoothed(present)
     threshold = None
-    if options.classes:
+    only_names = options.classes and not any(_names_a_value(text, known) for text in options.classes)
+    if options.classes and not only_names:
         stated = [text.partition("=") for text in options.classes]
         values = [_parse(value, "--classes", known) for value, _, _ in stated]
         named |= {value: name.strip() for value, (_, _, name) in zip(values, stated, strict=True) if name}
-        if len(set(values)) < len(values) or len({type(value) for value in values}) > 1:
-            raise InputError("--classes must list each value once, and either all numbers or all colours.")
+        _check_stated(values, present)
         if smoothed and len(values) == 2 and values[0] == 0:
             threshold = packed(values[1]) / 2
     elif smoothed:
@@ -101,6 +101,11 @@ def decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, name
         values, threshold = _plain_values(present, census, options, ignored, found)
     if not 2 <= len(values) <= IGNORE:
         raise InputError(_no_classes(values, tallies[0].path))
+    if only_names and options.classes:
+        if len(options.classes) != len(values):
+            held = some(map(spelled, values), 12)
+            raise InputError(f"--classes has {len(options.classes)} names, but the masks have the classes {held}.")
+        named = dict(zip(values, options.classes, strict=True))
     if len(values) == 2 and values[0] in (0, (0, 0, 0)):
         named = {values[0]: "background", values[1]: "foreground"} | named
     classes = Classes(
@@ -199,7 +204,7 @@ def _plain_values(
             found.warn(f"{message} (see {odd}). If 255 means unlabelled, pass --ignore 255.", odd)
             return [0, 1], 0.5
         # After small class numbers, the dtype's last value means void. After 0 and 128, it is a class.
-        if len(present) > 2 and present[-1] in (255, 65535) and np.median(np.diff(present[:-1])) < 8:
+        if len(present) > 2 and np.median(np.diff(present[:-1])) < {255: 8, 65535: 2048}.get(present[-1], 0):
             ignored.append(present.pop())
         first = census.tallies[0].path
         zero_is_tagged = first.suffix.lower() in rasters.SUFFIXES and read_header(first).nodata == 0
@@ -215,6 +220,19 @@ def _palettes_disagree(tallies: Sequence[Tally]) -> bool:
     }
     true_colour = any(t.shown is None and t.values.max() >= COLOUR for t in tallies)
     return len(pairs) > len(dict(pairs)) or bool(pairs and true_colour)
+
+
+def _names_a_value(text: str, names: Mapping[str, int]) -> bool:
+    return "=" in text or text.casefold() in names or bool(re.match(r"#|-?\d+$", text))
+
+
+def _check_stated(values: list[Value], present: list[int]) -> None:
+    held = f"The masks hold {some((spelled(unpacked(value)) for value in present), 12)}."
+    if len(set(values)) < max(len(values), 2) or len({type(value) for value in values}) > 1:
+        raise InputError(f"--classes must list two or more values, each once: all numbers or all colours. {held}")
+    colours = as_colours(np.array(present, np.int32), None, keep_grey=False).tolist()
+    if not set(map(packed, values)) & {*present, *colours}:
+        raise InputError(f"--classes lists no value that occurs. {held}")
 
 
 def _parse(text: str, option: str, names: Mapping[str, int]) -> Value:

@@ -197,8 +197,8 @@ def _common_nodata(headers: Sequence[Header], dtype: str, stated: float | None) 
 
 def _colour_bands(options: DataOptions, header: Header, stored: int, chosen: tuple[int, ...]) -> tuple[int, ...] | None:
     if stated := _numbers(options.rgb, header, stored, "--rgb"):
-        if len(stated) != 3 or not set(stated) <= set(chosen):
-            raise InputError(f"--rgb {','.join(options.rgb or ())} must name three of the bands in use.")
+        if len(stated) != 3 or len(set(stated)) != 3 or not set(stated) <= set(chosen):
+            raise InputError(f"--rgb {','.join(options.rgb or ())} must name three different bands among those in use.")
         return tuple(map(chosen.index, stated))
     known = [_band_key(name) for name in header.names]
     schemes = [("red", "green", "blue"), ("r", "g", "b"), ("tci_r", "tci_g", "tci_b")]

@@ -84,9 +84,10 @@ def make_splits(dataset: Dataset, seed: int = 0, *, folds: int | None = None, ho
         pool, val, notes = tuple(sorted(pool + val)), (), notes[1:]
     groups = len(_members(dataset, pool))
     if not pool or (groups < 2 and not val):
+        remedy = "Use a smaller --patch" if dataset.samples[0].window else "Add images of other patients or scenes"
         raise InputError(
             f"{dataset.root} has {groups} group{'s' * (groups != 1)} of related or duplicate images to train on, so "
-            "nothing is left to validate on. Add images of other patients or scenes, or state the groups with --group."
+            f"nothing is left to validate on. {remedy}, or state the groups with --group."
         )
     carved = hold_out_test and not test and dataset.groups >= _GROUPS_FOR_TEST and groups >= ENOUGH_GROUPS
     if carved:

@@ -44,7 +44,7 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
             raise InputError(f"{root} has only masks, such as {masks[0].path}. Check --images and --masks.")
         raise InputError(f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
     sheets = listing.matching(root, options.table, "--table") if options.table else [*filter(tables.is_table, entries)]
-    table = tables.join(sheets, images, found)
+    table = tables.join([entry for entry in sheets if entry.kind not in readers.SUFFIXES], images, found)
     cells = None if segments else classification.label_cells(images, table, options.label, found)
     if not pairs and cells is None:
         listing.refuse_volumes(entries)
@@ -60,6 +60,8 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         else:
             unlabelled.append((Source(name, image.files), parts[row], bool(cells and cells[row])))
     _report_unlabelled(unlabelled, samples, "mask" if pairs else "label", options, found)
+    for volume in filter(listing.is_volume, entries):
+        found.warn(f"{volume.path} is in a format for volumes, and is not used: augwise works in 2D.", volume.path)
     for mask in orphans:
         found.warn(f"{mask.path} has no image, and is not used.", mask.path)
     subjects = find_subjects(images, table, cells, options.group, found)
@@ -185,6 +187,6 @@ def _no_labels(
             "Check the names, or choose the column with --label."
         )
     return (
-        f"{root} has {len(images):,} images but no labels. Add a folder of masks, one folder per class, or a CSV or "
+        f"{root} has {len(images):,} image{'s' * (len(images) > 1)} but no labels. Add a folder of masks, one folder per class, or a CSV or "
         "Excel table; or point at them with --masks or --table."
     )

@@ -134,10 +134,13 @@ def distinct_ids(entries: list[Entry]) -> list[str]:
     return [f"{e.id}_{e.suffix[1:]}" if e.id in twice else e.id for e in entries]
 
 
+def is_volume(entry: Entry) -> bool:
+    return (entry.stem + entry.suffix).lower().endswith(readers.VOLUME_SUFFIXES)
+
+
 def refuse_volumes(entries: Iterable[Entry]) -> None:
-    for entry in entries:
-        if (entry.stem + entry.suffix).lower().endswith(readers.VOLUME_SUFFIXES):
-            readers.read_header(entry.path)  # raises, with the reason
+    for entry in filter(is_volume, entries):
+        readers.read_header(entry.path)  # raises, with the reason
 
 
 def _is_one_band(entry: Entry) -> bool:
