@@ -13,7 +13,7 @@ from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel import paint, values
 from augwise.engine.cpu.kernel.coordinates import find_outside, locate, point_at_nearest
 from augwise.engine.cpu.kernel.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
-from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
+from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS, LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Source, Target, Tile
 from augwise.engine.cpu.kernel.memory import rest, rows_from
 from augwise.engine.cpu.kernel.output import copy_pixels, write_rescaled, write_strip
@@ -51,7 +51,7 @@ def _entry(sources: str) -> Callable[..., None]:
                     if start == target.steps_at:
                         located = tile
                         if source.sampler >= L.SEPARABLE and top and not target.needs_coordinates:
-                            located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)
+                            located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)  # each row's y will do
                         if source.sampler != L.ROWS:
                             bordered = locate(located, moves, target.moves, data, work)
                         if target.mask_bytes:
@@ -67,16 +67,15 @@ def _entry(sources: str) -> Callable[..., None]:
                             read_taps(source, image, table, work, strip, tile.size)
                     _run_steps(table, start, end, data, target, tile, bordered, work, line, strip)
                     if end < stop:
-                        values.add_to_mean(
-                            rest(table, end + L.STEP_HEAD), rest(table, int(table[end + 2])), strip, tile
-                        )
+                        mean, units = _step_at(table, end)
+                        values.add_to_mean(mean, units, strip, tile)
                     elif target.rescale_at:
-                        write_rescaled(rest(table, stop + L.STEP_HEAD), out, target, tile, strip)
+                        write_rescaled(_step_at(table, stop)[0], out, target, tile, strip)
                     else:
                         write_strip(target.dtype, out, target, tile, strip, line)
             if end == stop:
                 return
-            values.settle_mean(rest(table, end + L.STEP_HEAD), rest(table, int(table[end + 2])))
+            values.settle_mean(*_step_at(table, end))
             start = end + int(table[end + 1])
 
     return run
@@ -128,7 +127,7 @@ def _run_steps(
 ) -> None:
     at = start
     while at < end:
-        kind, step, units = int(table[at]), rest(table, at + L.STEP_HEAD), rest(table, int(table[at + 2]))
+        kind, (step, units) = int(table[at]), _step_at(table, at)
         at += int(table[at + 1])
         if kind == L.GAIN:
             values.gain(step, units, strip, tile.size)
@@ -157,6 +156,12 @@ def _run_steps(
 
 
 @inline
+def _step_at(table: Array, at: int) -> tuple[Array, Array]:
+    """A step's own numbers, and its units."""
+    return rest(table, at + L.STEP_HEAD), rest(table, int(table[at + 2]))
+
+
+@inline
 def _tile(target: Target, top: int, left: int) -> Tile:
     rows, columns = min(target.tile_height, target.height - top), min(target.tile_width, target.width - left)
     pitch = (columns + LANES - 1) & -LANES
@@ -177,11 +182,11 @@ def compiled() -> Callable[..., None]:
 
 
 def _compile() -> Callable[..., None]:
-    digest = hashlib.sha256(b"checked" if numba.config.BOUNDSCHECK else b"")
+    digest = hashlib.sha256(b"checked" if CHECK_BOUNDS else b"")
     for path in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(path.read_bytes())
     raw, rows = types.uint8[::1], types.float32[:, ::1]
     records = [types.NamedUniTuple(types.int64, len(record._fields), record) for record in (Source, Target)]
     signature = types.none(*records, types.float64[::1], types.float32[::1], raw, raw, raw, raw, raw, rows, rows, raw)
-    jit = numba.njit(signature, nogil=True, cache=True, no_cfunc_wrapper=True, **OPTIONS)
+    jit = numba.njit(signature, nogil=True, cache=True, **OPTIONS)
     return jit(_entry(digest.hexdigest())).get_overload(signature.args)

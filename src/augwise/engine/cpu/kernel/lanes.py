@@ -6,18 +6,19 @@ compile several times faster for not asking it. Scalars broadcast. NaN keeps its
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 LANES = 16
-Floats = Ints = Flags = Any  # for annotations: these values exist only in compiled code
+Floats: TypeAlias = Any  # for annotations: these values exist only in compiled code
+Ints: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counting, which would cost two atomics per array per call.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -33,6 +34,10 @@ def inline(function: Function) -> Function:
 def pasted(function: Function) -> Function:
     """Marks a function that only calls others. Numba optimises all callees again at each level, so this adds none."""
     return register_jitable(inline="always", **OPTIONS)(function)
+
+
+# The same flag that makes Numba check its own indexing.
+CHECK_BOUNDS = bool(getattr(config, "BOUNDSCHECK", False))
 
 
 class Lanes(types.Type):

@@ -7,10 +7,21 @@ users' buffers and always check, so that no coordinate, however wrong, reads or 
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba.core import cgutils, types
 from numba.np.arrayobj import populate_array
 
-from augwise.engine.cpu.kernel.lanes import FLOATS, I32, INTS, LANES, Lanes, broadcast, call_llvm, primitive, shuffle
+from augwise.engine.cpu.kernel.lanes import (
+    CHECK_BOUNDS,
+    FLOATS,
+    I32,
+    INTS,
+    LANES,
+    Lanes,
+    broadcast,
+    call_llvm,
+    primitive,
+    shuffle,
+)
 
 BYTE, INDEX = ir.IntType(8), ir.IntType(64)
 
@@ -62,7 +73,7 @@ class _Call:
         """The address named by three arguments: a 2-D array, a row and a column."""
         builder, rows, row, column = self.builder, self.array(position), *map(self.index, (position + 1, position + 2))
         height, width = cgutils.unpack_tuple(builder, rows.shape)
-        if config.BOUNDSCHECK:
+        if CHECK_BOUNDS:
             for at, size in (row, height), (column, width), (builder.add(column, INDEX(count - 1)), width):
                 cgutils.do_boundscheck(self.context, builder, at, size)
         return builder.gep(rows.data, [builder.add(builder.mul(row, width), column)])
@@ -275,7 +286,7 @@ def _emit_copy_bytes(call: _Call) -> None:
     ends = [(call.array(position), call.index(position + 1)) for position in (0, 2)]
     fits = [builder.icmp_unsigned("<", at, call.starts(builder.mul(a.nitems, a.itemsize), count)) for a, at in ends]
     with builder.if_then(builder.and_(*fits), likely=True):
-        cgutils.raw_memcpy(builder, *(call.byte(*end) for end in ends), count, 1)
+        cgutils.raw_memcpy(builder, call.byte(*ends[0]), call.byte(*ends[1]), count, 1)
 
 
 # copy_bytes(target, byte, source, byte, count) copies nothing unless all of it fits.
