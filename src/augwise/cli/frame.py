@@ -18,9 +18,8 @@ from augwise.errors import InputError
 log = logging.getLogger(__name__)
 
 _EXTRA_OF_MODULE = {
-    **dict.fromkeys(
-        ("accelerate", "jinja2", "matplotlib", "safetensors", "segmentation_models_pytorch", "timm", "torch"), "train"
-    ),
+    **dict.fromkeys(("accelerate", "safetensors", "segmentation_models_pytorch", "timm", "torch"), "train"),
+    **dict.fromkeys(("jinja2", "loky", "matplotlib", "psutil"), "train"),
     "distributed": "cluster",
     **dict.fromkeys(("onnx", "onnxruntime", "onnxscript"), "onnx"),
     "optuna": "search",

@@ -68,8 +68,8 @@ class Workload:
     def seeds_within(self, budget: Budget, trial_seconds: float) -> int:
         """The most seeds that overrun the budget only a little, and never fewer than the two that an interval needs."""
         time = budget.seconds * _OVERRUN_ALLOWED - budget.overhead
-        most = MOST_SEEDS if budget.stated else DEFAULT_SEEDS
-        return max((n for n in range(2, most + 1) if self.rounds(n) * trial_seconds <= time), default=2)
+        fewest, most = (2, MOST_SEEDS) if budget.stated else (3, DEFAULT_SEEDS)
+        return max((n for n in range(fewest, most + 1) if self.rounds(n) * trial_seconds <= time), default=fewest)
 
 
 def fit_to_budget(
@@ -85,7 +85,7 @@ def fit_to_budget(
         fewest = _FEWEST_STEPS if budget.stated else _USEFUL_STEPS
         setups = [with_steps(each, max(_steps(each), min(fewest, each.full_steps or fewest))) for each in scaled]
     trial_seconds = sum(setup.seconds for setup in setups) / len(setups)
-    seeds = seeds or max(work.seeds_within(budget, trial_seconds), 2 if budget.stated else 3)
+    seeds = seeds or work.seeds_within(budget, trial_seconds)
     needed = budget.overhead + work.rounds(seeds) * trial_seconds
     if budget.stated and needed > 1.2 * budget.seconds:
         raise InputError(

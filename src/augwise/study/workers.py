@@ -97,7 +97,7 @@ class _Processes(Executor):
             for _ in range(2):
                 try:
                     return self._pools[worker].submit(fn, *args, **kwargs).result()
-                except loky.process_executor.TerminatedWorkerError:
+                except loky.BrokenProcessPool:
                     if self._closed:
                         raise
                     self._pools[worker] = self._pool(self._environments[worker])
