@@ -106,7 +106,7 @@ def learning_curves(results: Results, summary: Summary, condition: int) -> Figur
     losses.set(xlabel="Step", ylabel="Training loss")
     scores.grid()
     losses.grid()
-    checked = scores.lines[0].get_xydata().size  # type: ignore[union-attr]
+    checked = scores.lines[0].get_xydata().size
     _legend(figure, scores if checked else losses, [arm.recipe for arm in shown])
     if not checked:
         scores.remove()
