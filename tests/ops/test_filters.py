@@ -101,3 +101,11 @@ def test_downscale_keeps_each_blocks_centre_and_leaves_the_targets():
     assert np.array_equal(result["image"], image[1::3, 1::3].repeat(3, 0).repeat(3, 1))
     assert np.array_equal(result["mask"], image[..., 0])
     assert np.array_equal(result["keypoints"], [(3.25, 4.5)])
+
+
+@pytest.mark.parametrize("shifted", [False, True])
+def test_a_streak_between_random_ends_is_centred_unless_it_may_shift(shifted):
+    dot, op = np.pad(np.ones((1, 1), np.float32), 8), aw.MotionBlur((7, 7), shifted, random_ends=True)
+    streaks = [apply(op, dot, key) for key in range(40)]
+    assert [streak.sum() for streak in streaks] == pytest.approx([1] * 40)
+    assert (np.abs(np.array([ndimage.center_of_mass(streak) for streak in streaks]) - 8).max() > 1) == shifted

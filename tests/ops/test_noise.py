@@ -92,7 +92,16 @@ def test_fog_is_as_thick_as_albumentations_from_centre_to_edge(strength):
     ours = np.mean([apply(aw.RandomFog(**arguments), black, key) for key in range(4)], axis=0)
     expected = np.mean([theirs("RandomFog", black, seed, **arguments) for seed in range(4)], axis=0)
     for part in np.s_[:], np.s_[100:200, 140:260], np.s_[:60]:
-        assert ours[part].mean() == pytest.approx(expected[part].mean(), rel=0.2)
+        assert ours[part].mean() == pytest.approx(expected[part].mean(), rel=0.15)
+
+
+@pytest.mark.parametrize(("shape", "strength"), [((60, 80), 0.6), ((64, 128), 1.0), ((100, 100), 0.3)])
+def test_fog_is_as_thick_as_albumentations_on_small_and_wide_images(shape, strength):
+    black, arguments = np.zeros((*shape, 3), np.uint8), {"fog_coef_range": (strength, strength)}
+    ours = np.mean([apply(aw.RandomFog(**arguments), black, key) for key in range(8)])
+    assert ours == pytest.approx(
+        np.mean([theirs("RandomFog", black, seed, **arguments) for seed in range(8)]), rel=0.15
+    )
 
 
 def test_no_fog_is_no_change():

@@ -13,13 +13,7 @@ from tests.recipes.saved.make import IMAGE, strength
 SAVED = Path(__file__).with_name("saved")
 VERSIONS = ["1.3.1", "1.4.10", "1.4.24", "2.0.8"]
 # Where the migration page says that the strength differs.
-DIFFERENT = {
-    "RandomFog": VERSIONS,
-    "ISONoise": VERSIONS[1:],
-    "MotionBlur": VERSIONS[:2],
-    "Erasing": VERSIONS[2:],
-    "Perspective": VERSIONS[2:],
-}
+DIFFERENT = {"RandomFog": VERSIONS[:3], "ISONoise": VERSIONS[1:], "Erasing": VERSIONS[2:], "Perspective": VERSIONS[2:]}
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -68,6 +62,12 @@ def test_old_noise_is_three_to_seven_grey_levels(load, given):
     pipe, grey = load("1.3.1", node("GaussNoise", p=1, **given)), np.full((40, 40, 3), 128, np.uint8)
     deviations = [pipe(image=grey, key=key)["image"].std() for key in range(100)]
     assert 3 < min(deviations) < 3.5 and 6.7 < max(deviations) < 7.3
+
+
+@pytest.mark.parametrize(("version", "measured_there"), [("1.3.1", 7.7), ("1.4.24", 10.2)])
+def test_old_fog_stays_thin(load, version, measured_there):
+    pipe, black = load(version, node("RandomFog", alpha_coef=0.08, p=1)), np.zeros((224, 224, 3), np.uint8)
+    assert np.mean([pipe(image=black, key=key)["image"] for key in range(60)]) == pytest.approx(measured_there, rel=0.4)
 
 
 def test_a_variance_for_floats_stays_in_their_units(load):

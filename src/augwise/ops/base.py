@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, wraps
+from functools import cache, cached_property, wraps
 from typing import Any, ClassVar, Literal, Self, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -41,7 +41,8 @@ class _Record:
 def _validating(plain_init: Callable[..., None]) -> Callable[..., None]:
     @wraps(plain_init)
     def init(self: Any, *values: Any, **given: Any) -> None:
-        cls, title = type(self), type(self).__name__
+        cls: Any = type(self)
+        title = cls.__name__
         fields = {field.name: field for field in dataclasses.fields(cls)}
         positional = [name for name, field in fields.items() if not field.kw_only] or ["p"]
         if len(values) > len(positional) or given.keys() & positional[: len(values)]:
@@ -49,9 +50,8 @@ def _validating(plain_init: Callable[..., None]) -> Callable[..., None]:
         given.update(zip(positional, values, strict=False))
         for name, value in given.items():
             if name not in fields:
-                raise InputError(
-                    f"{title} has no argument {name!r}.{successor(name, fields) or suggest(name, fields)} It takes {', '.join(fields)}."
-                )
+                advice = successor(name, fields) or suggest(name, fields)
+                raise InputError(f"{title} has no argument {name!r}.{advice} It takes {', '.join(fields)}.")
             try:
                 given[name] = _adapter(cls, name).validate_python(value)
             except ValidationError as error:
@@ -123,7 +123,8 @@ class Op(Record, abstract=True):
         if frame.applied is None:
             frame.add(self.draw(Stream(path), frame))
         else:
-            frame.applied.append((type(self).__name__, log := {}))
+            log: dict[str, Any] = {}
+            frame.applied.append((type(self).__name__, log))
             frame.add(self.draw(Stream(path, log), frame))
 
     def leaves(self) -> Iterator["Op"]:
@@ -134,5 +135,10 @@ class Op(Record, abstract=True):
         """A copy with the other leaves switched off. The draws of those that stay don't change."""
         return self if wanted(self) else self.copy(p=0)
 
-    def __call__(self, *_: Any, **__: Any) -> Any:
-        raise InputError(f"Ops run inside a pipeline: augwise.Compose([{self!r}])(image=image).")
+    def __call__(self, *positional: Any, **targets: Any) -> dict[str, Any]:
+        """Runs the op as a pipeline of its own."""
+        return self._alone(*positional, **targets)
+
+    @cached_property
+    def _alone(self) -> Callable[..., dict[str, Any]]:
+        return CATALOGUE["Compose"]([self])  # by name, since pipelines import ops

@@ -1,6 +1,7 @@
 """Filters, on every band."""
 
 from collections.abc import Sequence
+from dataclasses import field
 from functools import lru_cache
 from math import cos, radians, sin
 from typing import Annotated, Any, Literal
@@ -101,18 +102,32 @@ class MotionBlur(Noisy):
     """Averages along a line, an odd number of pixels from `blur_limit` long, at an angle in degrees.
 
     A direction of 0 reaches equally far both ways, 1 only forwards and -1 only backwards. `allow_shifted` also moves
-    the line off centre by up to a quarter of its length.
+    the line off centre by up to a quarter of its length. With `random_ends` the line instead joins two random pixels
+    of a square that wide, as in Albumentations 1.3, and is centred unless `allow_shifted`.
     """
 
     blur_limit: OddWidths = (3, 7)
     allow_shifted: bool = True
     angle_range: Range = (0.0, 360.0)
     direction_range: Annotated[Range, within(-1, 1)] = (-1.0, 1.0)
+    random_ends: bool = field(default=False, kw_only=True)
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         width = _width(rng, frame, self.blur_limit)
         if width == 1:
             return []
+        kernel = (self._between_ends if self.random_ends else self._at_an_angle)(rng, width)
+        return [Filter(kernel / np.float32(np.count_nonzero(kernel)))]
+
+    def _between_ends(self, rng: Stream, width: int) -> np.ndarray:
+        first = rng.integer((0, width**2 - 1))
+        start, end = divmod(first, width), divmod((first + rng.integer((1, width**2 - 1))) % width**2, width)
+        if not self.allow_shifted:
+            middle, x, y = width // 2, int((end[0] - start[0]) / 2), int((end[1] - start[1]) / 2)
+            start, end = (middle - x, middle - y), (middle + x, middle + y)
+        return cv2.line(np.zeros((width, width), np.float32), rng.note("start", start), rng.note("end", end), 1)
+
+    def _at_an_angle(self, rng: Stream, width: int) -> np.ndarray:
         angle, reach = radians(rng.uniform(self.angle_range, "angle_range")), width // 2
         direction = rng.uniform(self.direction_range, "direction_range")
         start, end = -reach * (1 - max(direction, 0)), reach * (1 + min(direction, 0))
@@ -122,7 +137,7 @@ class MotionBlur(Noisy):
             along = start + (end - start) * point / last
             row, column = round(y + along * sin(angle)), round(x + along * cos(angle))
             kernel[min(max(row, 0), last), min(max(column, 0), last)] = 1
-        return [Filter(kernel / np.float32(np.count_nonzero(kernel)))]
+        return kernel
 
 
 class Sharpen(Noisy):

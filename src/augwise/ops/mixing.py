@@ -147,4 +147,4 @@ class CopyPaste(Mixing):
         other = self.partners(rng, frame)[0]
         mask = frame.batch_masks[other]
         region = np.isin(mask, self.classes or [0, frame.ignore_index or 0], invert=not self.classes)
-        return [Paste(other, region=region.reshape(*mask.shape[:2], -1).any(axis=2))]
+        return [Paste(other, region=np.asarray(np.atleast_3d(region).any(axis=2)))]

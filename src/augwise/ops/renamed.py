@@ -1,4 +1,4 @@
-"""Arguments that Albumentations 1.x had, and what they are called now."""
+"""Names that Albumentations has or had, and what to use in their place."""
 
 from collections.abc import Collection
 
@@ -31,6 +31,25 @@ _SUCCESSORS = {
     "threshold": ("threshold_range", "threshold_range, which is threshold / 255"),
     "interpolation": ("interpolation_pair", 'interpolation_pair={"downscale": ..., "upscale": ...}'),
 }
+_REPLACEMENTS = {
+    "Flip": "OneOf with HorizontalFlip and VerticalFlip",
+    "Cutout": "CoarseDropout(overhang=True)",
+    "JpegCompression": "ImageCompression",
+    "OneOrOther": "OneOf, with p and 1 - p as its members' own",
+    "ToTensor": "ToTensorV2",
+    **dict.fromkeys(("RandomBrightness", "RandomContrast"), "RandomBrightnessContrast"),
+    **dict.fromkeys(("BasicTransform", "DualTransform", "ImageOnlyTransform"), "a subclass of Op, or Lambda"),
+    **dict.fromkeys(("to_dict", "from_dict"), "save and load"),
+    **dict.fromkeys(
+        ("RandomRain", "RandomSnow", "RandomGravel", "RandomSunFlare", "RandomGridShuffle", "GlassBlur", "ZoomBlur"),
+        "Lambda, or an op of your own",
+    ),
+}
+
+
+def replacement(name: str) -> str:
+    """A sentence for the error about an unknown name, if the nearest spelling would be a wrong guess."""
+    return f" In place of Albumentations' {name}, use {_REPLACEMENTS[name]}." if name in _REPLACEMENTS else ""
 
 
 def successor(name: str, arguments: Collection[str]) -> str:

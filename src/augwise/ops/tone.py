@@ -1,6 +1,7 @@
 """Brightness, contrast and gamma, on every band."""
 
 from collections.abc import Sequence
+from dataclasses import field
 from typing import Annotated, Any, ClassVar
 
 from pydantic import PlainValidator
@@ -61,7 +62,7 @@ class RandomGamma(Photometric):
     """
 
     gamma_limit: Annotated[Any, PlainValidator(lambda value: up_to(value, 1)), within(1)] = (80.0, 120.0)
-    invert: bool = False
+    invert: bool = field(default=False, kw_only=True)
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         gamma = Gamma(rng.uniform(self.gamma_limit, "gamma_limit") / 100)

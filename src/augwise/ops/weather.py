@@ -1,7 +1,7 @@
 """Shadows and fog, on every band."""
 
 from collections.abc import Sequence
-from math import ceil, pi
+from math import ceil, log, pi
 from typing import Annotated
 
 import cv2
@@ -73,14 +73,16 @@ def _puffs(rng: Stream, frame: Frame, strength: float) -> np.ndarray:
     """How many puffs cover each cell of a coarse grid."""
     cell = max(min(frame.height, frame.width) / _FOG_CELLS, 1)
     rows, columns = ceil(frame.height / cell), ceil(frame.width / cell)
-    # Ten centred rectangles, each 0.9 of the one before, get puffs at the same rate.
+    # Up to ten centred rectangles, each 0.9 of the one before and none narrower than `spacing`, get puffs at one rate.
+    shorter, spacing = min(frame.height, frame.width), max(int(frame.width // 3 * strength), 1)
     away = np.maximum.outer(*(np.abs((2 * np.arange(count) + 1) / count - 1) for count in (rows, columns)))
-    layers = np.minimum(np.log(np.maximum(away, 0.1)) // np.log(0.9) + 1, 10)
-    strength = max(strength, 0.01)  # puffs far smaller than a cell only make an even haze
-    centres = rng.generator().poisson(layers * 90 / (strength * columns**2)).astype(np.float32)
-    # Radii are uniform from half of `reach` up, so the average puff fades linearly between the two.
-    reach = min(rows, columns) * strength / 10
+    most = min(max(ceil(log(spacing / shorter, 0.9)), 1), 10)
+    layers = np.minimum(np.log(np.maximum(away, 0.1)) // log(0.9) + 1, most)
+    centres = rng.generator().poisson(layers * (10 * strength * (cell / spacing) ** 2)).astype(np.float32)
+    # Radii are whole pixels from half of `limit` to just under it, so the average puff fades linearly between the two.
+    limit = max(int(shorter * strength / 10), 2)
+    radii, reach = np.arange(limit // 2, limit), limit / cell
     offsets = np.arange(-int(reach), int(reach) + 1)
     puff = (2 - 2 * np.hypot.outer(offsets, offsets) / reach).clip(0, 1)
-    puff *= 7 / 12 * pi * reach**2 / puff.sum()
+    puff *= (pi * np.mean(radii**2) + 1) / cell**2 / puff.sum()
     return np.maximum(cv2.filter2D(centres, -1, puff, borderType=cv2.BORDER_CONSTANT), 0)

@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
@@ -23,12 +24,24 @@ class _Line(dict[str, Any]):
     """An op's arguments, which YAML keeps on one line."""
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:  # YAML would keep only the last
+                raise InputError(f"Line {key.start_mark.line + 1} gives {key.value!r:.200} a second time. Keep one.")
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
 class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
 
 _Dumper.add_representer(_Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, True))
+for _side in _Loader, _Dumper:  # PyYAML takes 1e-3 and 1.5e4 for text
+    _side.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789")
 
 
 def _plain(value: Any) -> Any:
@@ -65,20 +78,33 @@ def dumps(pipe: Compose) -> str:
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
 
 
-def save(pipe: Compose, path: str | os.PathLike[str]) -> None:
-    """Writes the pipeline as YAML, or as JSON if the name ends in .json."""
-    as_json = Path(path).suffix.lower() == ".json"
-    write_text(Path(path), json.dumps(_document(pipe), indent=2) + "\n" if as_json else dumps(pipe))
+def _is_json(path: Any, data_format: str | None) -> bool:
+    if not isinstance(path, (str, os.PathLike)):
+        raise InputError(f"A recipe's path must be text or a Path, not {type(path).__name__}.")
+    if data_format not in (None, "json", "yaml"):
+        raise InputError(f"data_format must be 'json' or 'yaml', not {data_format!r}.")
+    return data_format == "json" if data_format else Path(path).suffix.lower() == ".json"
 
 
-def load(path: str | os.PathLike[str]) -> Compose:
+def save(pipe: Compose, path: str | os.PathLike[str], data_format: Literal["json", "yaml"] | None = None) -> None:
+    """Writes the pipeline as YAML, or as JSON if the name ends in .json or `data_format` says so."""
+    document = _document(pipe)
+    text = json.dumps(document, indent=2) + "\n" if _is_json(path, data_format) else dumps(pipe)
+    try:
+        write_text(Path(path), text)
+    except OSError as error:
+        raise InputError(f"Can't write the recipe {path}: {error.strerror}.") from None
+
+
+def load(path: str | os.PathLike[str], data_format: Literal["json", "yaml"] | None = None) -> Compose:
     """Reads a pipeline that `save` wrote, one written by hand in that form, or one that Albumentations saved."""
+    as_json = _is_json(path, data_format)
     try:
         with Path(path).open("rb") as file:
             text = file.read(MOST_BYTES + 1)
         if len(text) > MOST_BYTES:
             raise InputError("It is over 1 MiB, which no recipe is.")
-        document = json.loads(text) if Path(path).suffix.lower() == ".json" else yaml.safe_load(text)
+        document = json.loads(text) if as_json else yaml.load(text, _Loader)
         _check_size(document)
         return _pipeline(ported.translate(document) if ported.is_ported(document) else document)
     except OSError as error:

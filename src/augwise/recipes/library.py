@@ -14,11 +14,11 @@ def recipe(name: str | os.PathLike[str], **settings: Any) -> Compose:
     """A built-in recipe, or the one in a file, with any of `Compose`'s settings, such as `seed` or `value_range`."""
     if isinstance(name, str) and name in names():
         pipe = load_builtin(name)
-    elif Path(name).is_file():
+    elif isinstance(name, (str, os.PathLike)) and os.path.isfile(name):  # noqa: PTH113 - Path raises on long names
         pipe = load(name)
     else:
         raise InputError(
-            f"{str(name)!r} is neither a built-in recipe nor a file.{suggest(str(name), names())} "
+            f"{str(name)!r:.200} is neither a built-in recipe nor a file.{suggest(str(name), names())} "
             "`augwise recipes` lists them."
         )
     return pipe.replace(**{"name": pipe.name or Path(name).stem} | settings)

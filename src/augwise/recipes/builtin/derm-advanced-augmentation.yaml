@@ -33,7 +33,7 @@ transforms:
       p: 0.4
       transforms:
         - GaussianBlur: {blur_limit: [3, 3], sigma_limit: 0, p: 0.4}
-        - MotionBlur: {blur_limit: 3, p: 0.4}
+        - MotionBlur: {blur_limit: 3, random_ends: true, p: 0.4}
         - Sharpen: {alpha: [0.1, 0.3], lightness: [0.7, 1], p: 0.5}
   - OneOf:
       p: 0.4

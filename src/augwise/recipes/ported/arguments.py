@@ -120,6 +120,16 @@ def _grid_distortion(given: Arguments, version: Version) -> None:
         given.setdefault("normalized", False)
 
 
+def _motion_blur(given: Arguments, version: Version) -> None:
+    if version < (1, 4, 22):
+        given["random_ends"] = True
+
+
+def _fog(given: Arguments, version: Version) -> None:
+    if version < (2, 0, 5):  # its puffs hardly piled up, which made the fog about a sixth as thick
+        given["alpha_coef"] = round(given.get("alpha_coef", 0.08) / 6, 6)
+
+
 def _multiplicative_noise(given: Arguments, version: Version) -> None:
     if (1, 4) <= version < (2,):  # the versions that don't save it drew for each band
         given.setdefault("per_channel", True)
@@ -149,6 +159,8 @@ _MEANINGS: dict[str, Callable[[Arguments, Version], None]] = {
     "GaussNoise": _gauss_noise,
     "GridDistortion": _grid_distortion,
     "ImageCompression": _compression,
+    "MotionBlur": _motion_blur,
     "MultiplicativeNoise": _multiplicative_noise,
+    "RandomFog": _fog,
     "Solarize": _solarize,
 }
