@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from augwise import ops, pipeline, recipes
+from augwise import ops, pipeline, pytorch, recipes
 from augwise.errors import InputError, suggest
 from augwise.ops import *  # noqa: F403
+from augwise.ops.renamed import replacement as _replacement
 from augwise.pipeline import *  # noqa: F403
 from augwise.recipes import load, recipe, save
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from augwise.data.formats.readers import read_image, read_mask
     from augwise.models import load_model
 
-__all__ = ["InputError", "load", "load_model", "read_image", "read_mask", "recipe", "recipes", "save"]
+__all__ = ["InputError", "load", "load_model", "pytorch", "read_image", "read_mask", "recipe", "recipes", "save"]
 __all__ += ops.__all__
 __all__ += pipeline.__all__
 
@@ -27,4 +28,4 @@ if not TYPE_CHECKING:
             return import_module("importlib.metadata").version("augwise")
         if name in _ON_FIRST_USE:
             return getattr(import_module(f"augwise.{_ON_FIRST_USE[name]}"), name)
-        raise AttributeError(f"augwise has no {name!r}.{suggest(name, __all__)}")
+        raise AttributeError(f"augwise has no {name!r}.{_replacement(name) or suggest(name, __all__)}")

@@ -42,6 +42,12 @@ def test_an_nchw_tensor_comes_back_as_one():
     [
         ({"images": IMAGES}, "must come out alike"),
         ({"images": []}, "not empty"),
+        ({"image": IMAGES}, "Did you mean 'images'"),
+        ({"images": IMAGES[0]}, "may be a single image"),
+        ({"images": torch.zeros(3, 8, 8)}, "may be a single image"),
+        ({"images": FLAT[:2], "labels": [[1], [1, 2]]}, "all of one length"),
+        ({"images": FLAT, "bboxes": []}, "one sample at a time"),
+        ({"images": FLAT, "threads": "2"}, "threads must be"),
         ({"images": IMAGES, "masks": MASKS[1:]}, "masks must have as many"),
         ({"images": IMAGES, "mask": MASKS}, "Did you mean 'masks'"),
     ],
@@ -117,6 +123,46 @@ def test_per_sample_and_collate_mix_in_a_dataloader(as_pairs):
     assert images.shape == (6, 3, 8, 8)
     assert not torch.equal(labels, torch.eye(6))
     torch.testing.assert_close(labels @ torch.arange(6.0), images.mean(dim=(1, 2, 3)), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("settings", [{}, {"value_range": (0, 255), "nodata": 0}])
+@pytest.mark.parametrize("nested", [False, True])
+def test_collate_keeps_the_units_where_normalize_comes_before_the_mixing(settings, nested):
+    ops = [aw.HorizontalFlip(p=1), aw.Normalize(), aw.ToTensorV2(), aw.Resize(8, 8), aw.MixUp(p=1), aw.InvertImg(p=1)]
+    pipe = aw.Compose([aw.Compose(ops)] if nested else ops, num_classes=3, **settings)
+    image, mask = IMAGES[0] // 2, MASKS[0][..., None]  # blending a sample with its copy changes nothing
+    result, expected = pipe.collate([pipe.per_sample(image=image, mask=mask)] * 2), pipe.batch([image] * 2, [mask] * 2)
+    torch.testing.assert_close(result, expected, atol=1e-4, rtol=0)
+
+
+def test_one_of_may_choose_not_to_mix():
+    pipe = aw.Compose([aw.OneOf([aw.MixUp(), aw.NoOp()], p=1)], num_classes=6)
+    own = np.array([pipe.batch(FLAT, labels=LABELS, key=key)["labels"].diagonal() for key in range(10)])
+    assert 0.3 < (own == 1).mean() < 0.7
+
+
+def test_class_numbers_are_never_blended_as_if_they_were_probabilities():
+    pipe, floats = aw.Compose([aw.MixUp(p=1)]), FLAT_MASKS[..., None].astype(np.float32)
+    as_numbers = pipe.batch(FLAT, FLAT_MASKS, key=0, num_classes=6)["masks"]
+    assert np.array_equal(pipe.batch(FLAT, floats, key=0, num_classes=6)["masks"], as_numbers)
+    for targets in {"masks": floats}, {"masks": FLAT.astype(np.uint8)}, {"labels": np.c_[LABELS, LABELS]}:
+        with pytest.raises(aw.InputError, match=r"don't lie in 0\.\.1"):
+            pipe.batch(FLAT, **targets)
+    with pytest.raises(aw.InputError, match="num_classes must be a whole number"):
+        pipe.batch(FLAT, labels=LABELS, num_classes=5.5)
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        ([], "at least one"),
+        ([{"image": IMAGES[0], "path": "a.png"}], "Take 'path' out"),
+        ([{"image": IMAGES[0]}, {"image": IMAGES[0], "label": 1}], "Take 'label' out"),
+    ],
+)
+def test_collate_refuses_what_it_cant_stack(samples, message):
+    with pytest.raises(aw.InputError, match=message):
+        aw.Compose([aw.CutMix()]).collate(samples)
 
 
 def test_collate_without_mixing_only_stacks():

@@ -134,6 +134,34 @@ def test_paired_keypoints_trade_rows_with_their_further_columns():
         aw.Compose([], keypoint_params=params)(image=IMAGE, keypoints=faces[:4], names="abcd")
 
 
+def flipped(settings, **targets):
+    return aw.Compose([aw.HorizontalFlip(p=1)], **settings)(image=IMAGE, **targets)
+
+
+@pytest.mark.parametrize("kind", [list, np.array])
+def test_label_fields_travel_with_paired_keypoints_unless_they_name_the_rows(kind):
+    fields = {"visible": [2, 1, 2, 0], "names": list("lrnm"), "ids": [1, 2, 3, 4], "scores": [0.1, 0.2, 0.3, 0.4]}
+    params = aw.KeypointParams("xy", list(fields), mirror_pairs=[(0, 1)])
+    points = [[4, 5], [10, 5], [-7, 9], [7, 12]]  # the third is dropped
+    given = {name: kind(values) for name, values in fields.items()}
+    out = flipped({"keypoint_params": params, "mirror_classes": [(1, 2)]}, keypoints=points, **given)
+    assert out["keypoints"] == [[22, 5], [28, 5], [25, 12]]
+    assert [list(out[name]) for name in fields] == [[1, 2, 0], list("lrm"), [1, 2, 4], [0.2, 0.1, 0.4]]
+    out = flipped({"keypoint_params": params.copy(naming_fields=["scores"])}, keypoints=points, **given)
+    assert [list(out[name]) for name in fields] == [[1, 2, 0], list("rlm"), [2, 1, 4], [0.1, 0.2, 0.4]]
+
+
+def test_a_fifth_column_is_no_class_where_label_fields_hold_the_classes():
+    settings = {"bbox_params": aw.BboxParams("coco", ["classes"]), "mirror_classes": [(1, 2)]}
+    out = flipped(settings, bboxes=[[1, 1, 4, 4, 1]], classes=[1])
+    assert (out["bboxes"][0][4], out["classes"]) == (1, [2])
+
+
+def test_a_batch_swaps_a_class_name_for_a_longer_one():
+    pipe = aw.Compose([aw.HorizontalFlip(p=1)], mirror_classes=[("left", "right")])
+    assert pipe.batch([IMAGE], labels=["left"])["labels"].tolist() == ["right"]
+
+
 def test_the_manuals_examples_run():
     page = (Path(__file__).parents[2] / "docs" / "targets.md").read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

@@ -59,6 +59,13 @@ def test_the_page_on_recipes_lists_each_and_its_example_runs(tmp_path):
     assert pipe(image=np.zeros((16, 16, 3), np.uint8))["image"].shape == (16, 16, 3)
 
 
+def test_the_page_on_pipelines_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = blocks("pipelines.md", "python")
+    assert code
+    exec("\n".join(code), {})
+
+
 def test_the_migration_page_spells_ops_that_exist():
     exec(blocks("migration.md", "python")[0], {})
     from_imgaug = page("migration.md").split("## From imgaug")[1].split("\n## ")[0]

@@ -3,6 +3,7 @@
 from augwise.pipeline.compose import Compose
 from augwise.pipeline.containers import Lambda, OneOf, RandomOrder, SelectiveChannelTransform, Sequential, SomeOf
 from augwise.pipeline.draw import Draw
+from augwise.pipeline.replay import ReplayCompose
 from augwise.pipeline.shapes import BboxParams, KeypointParams
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Lambda",
     "OneOf",
     "RandomOrder",
+    "ReplayCompose",
     "SelectiveChannelTransform",
     "Sequential",
     "SomeOf",

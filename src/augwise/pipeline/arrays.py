@@ -62,10 +62,24 @@ def as_mask(value: Any, name: str, size: tuple[int, ...]) -> np.ndarray:
     if mask is not value and mask.ndim == 3 and is_tensor(value):
         mask = mask.transpose(1, 2, 0)
     if mask.shape[:2] != size or mask.ndim > 3 or not mask.size:
-        raise InputError(f"{name} has shape {mask.shape}, but the image is {size[0]}x{size[1]}. They must be one size.")
+        raise InputError(
+            f"{name} has shape {mask.shape}, but the image is {size[0]}x{size[1]}. They must be one size, "
+            "and arrays must have their bands last."
+        )
     if mask.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold numbers or booleans, not {mask.dtype}.")
     return mask if mask.dtype.isnative else mask.astype(mask.dtype.newbyteorder("="))
+
+
+def check_many(value: Any, name: str) -> None:
+    """Refuses what is no sequence of images, and above all one image, whose rows or bands would be taken for them."""
+    if not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0:
+        raise InputError(f"{name} must be a list of arrays, one NHWC array or one NCHW tensor.")
+    if getattr(value, "ndim", 0) == 3 and (is_tensor(value) or value.shape[2] <= 4):
+        raise InputError(
+            f"{name} has shape {tuple(value.shape)}, which may be a single image. "
+            "Give a list of images, one NHWC array or one NCHW tensor."
+        )
 
 
 def to_tensor(array: np.ndarray, like: Any = None) -> Any:

@@ -45,7 +45,7 @@ class Batch:
             if not hasattr(given, "__len__") or len(given) != len(images):
                 raise InputError(f"There are {len(images)} images, so {name} must have as many items.")
             if name == "labels":
-                batch.labels = given.numpy(force=True).copy() if is_tensor(given) else np.array(given)
+                batch.labels = _stacked_labels(given)
             else:
                 sizes = [image.shape[:2] for image in batch.images]
                 setattr(batch, name, [as_mask(one, f"{name}[{i}]", sizes[i]) for i, one in enumerate(given)])
@@ -63,6 +63,13 @@ class Batch:
                     turn = planar.get(name) and stacked.ndim == 4
                     result[name] = to_tensor(channels_first(stacked, 1) if turn else stacked, like)
         return result
+
+
+def _stacked_labels(given: Any) -> np.ndarray:
+    try:
+        return given.numpy(force=True).copy() if is_tensor(given) else np.array(given)
+    except ValueError:
+        raise InputError("labels must be one class for each image, or one vector each, all of one length.") from None
 
 
 def stack(arrays: Sequence[np.ndarray], name: str) -> np.ndarray:
@@ -94,8 +101,11 @@ def run_stage(
     """Runs ops that don't mix. Each sample has its own `members`, since a pipeline with p under 1 skips some."""
     count = len(paths)
     new = Batch(None, labels=batch.labels, units=[], tensor=batch.tensor, transpose_mask=batch.transpose_mask)
+    if pipe.mirror_classes and new.labels is not None and new.labels.dtype.kind == "U":
+        # An array of text cuts off a name that is longer than those it holds.
+        new.labels = new.labels.astype(np.result_type(new.labels, np.array(pipe.mirror_classes, str)))
     units: list[Any] = [None] * count
-    followers = {
+    followers: dict[str, list[Any]] = {
         name: [None] * count for name in ("masks", "soft_masks", "blended_masks") if getattr(batch, name) is not None
     }
 

@@ -4,6 +4,7 @@ import itertools
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from augwise.engine.keys import Key, Stream, spell
 from augwise.errors import InputError, suggest
 from augwise.ops.base import Op
 from augwise.ops.frame import Frame
+from augwise.ops.identity import NoOp
 from augwise.ops.mixing import Mixing
-from augwise.pipeline.arrays import to_tensor
+from augwise.pipeline.arrays import check_many, to_tensor
 from augwise.pipeline.batch import Batch, run_stage
 from augwise.pipeline.calls import next_key
 from augwise.pipeline.containers import Container
@@ -38,6 +40,15 @@ def _mixers(op: Op) -> list[Mixing]:
     return [leaf for leaf in _live_leaves(op) if isinstance(leaf, Mixing)]
 
 
+def _finishes(op: Op) -> bool:
+    return any(leaf.finishes for leaf in _live_leaves(op))
+
+
+def _finishing(members: Members) -> Members:
+    """What a skipped pipeline still runs: it normalises and makes tensors, so that its results stay of one kind."""
+    return [(place, op.keeping(lambda leaf: leaf.finishes)) for place, op in members if _finishes(op)]
+
+
 class Compose(Settings):
     """A pipeline. Its ops draw in order, and what they drew runs in as few passes over the pixels as it can.
 
@@ -54,10 +65,11 @@ class Compose(Settings):
     - `frame`: the longer side that the ops were written for. Their lengths in pixels then scale with the image.
     - `oversample`: a class, or "rarest", for the loader to draw more often.
 
-    Inside another pipeline, only a pipeline's ops, `p` and `frame` count.
+    A pipeline takes the seed and the settings about data that it leaves out from the pipelines nested in it.
     """
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.__dict__["_calls"] = itertools.count()
         self.__dict__["_entropy"] = secrets.randbits(64) if self.seed is None else 0
         self._stages  # noqa: B018 - refuses now what can't be mixed
@@ -78,7 +90,7 @@ class Compose(Settings):
             result |= {"applied_transforms": frame.applied, "draw": self._record(key, sample, frame)}
         return result
 
-    def draw(self, *, key: Key, **targets: Any) -> Draw:
+    def draw(self, *, key: Key, **targets: Any) -> Draw:  # type: ignore[override]
         """What the call with this key and these targets draws, without touching a pixel of the image."""
         key, path = self._start(key)
         sample = Sample(self, self._kinds, targets)
@@ -91,7 +103,7 @@ class Compose(Settings):
 
     def batch(
         self,
-        images: Any,
+        images: Any = None,
         masks: Any = None,
         labels: Any = None,
         soft_masks: Any = None,
@@ -106,38 +118,44 @@ class Compose(Settings):
         Sample i is what `pipe(key=(key, i))` gives, mixing aside. The result doesn't depend on `threads`.
         """
         for name in unknown:
+            if name in ("bboxes", "keypoints"):
+                raise InputError(f"batch doesn't move {name}. Call the pipeline on one sample at a time.")
             takes = [*_PLURALS.values(), "key", "threads", "num_classes"]
             raise InputError(f"batch has no argument {name!r}.{suggest(name, takes)} It takes {', '.join(takes)}.")
+        check_many(images, "images")
         batch = Batch.read(images, masks, soft_masks, labels)
         return self._run_batch(batch, key, threads, num_classes, skip_first=False).finish(images[0])
 
     @cached_property
     def per_sample(self) -> "Compose":
-        """The ops before the first that mixes, for a Dataset. `collate` does the rest."""
-        if not self.mixes:
-            return self
-        first = next(place for place, op in enumerate(self.transforms) if _mixers(op))
-        nested = self.transforms[first]
-        return self.copy(
-            transforms=[*self.transforms[:first], *([nested.per_sample] if isinstance(nested, Compose) else [])]
-        )
+        """The ops before the first that mixes, normalises or makes tensors, for a Dataset. `collate` does the rest.
+
+        A pipeline that doesn't mix is its own `per_sample`.
+        """
+        return self.copy(transforms=[op for _, op in self._stages[0][: self._handover]]) if self.mixes else self
 
     @property
     def from_mixing_on(self) -> "Compose":
         """The ops that `per_sample` leaves out."""
-        return self.copy(transforms=[op for stage in self._stages[1:] for _, op in stage])
+        return self.copy(transforms=[op for stage in self._stages for _, op in stage][self._handover :])
 
     def collate(self, samples: Sequence[Any]) -> Any:
         """A DataLoader's `collate_fn`, for the results of `per_sample`: stacks them, mixes, and runs the remaining ops.
 
         Dictionaries give a dictionary with plural names, as from `batch`. (image, mask or label) pairs give a pair.
         """
+        if not len(samples):
+            raise InputError("collate needs at least one sample.")
         paired = isinstance(samples[0], (tuple, list))
         if paired and len(samples[0]) == 2:
             second = "mask" if np.ndim(samples[0][1]) >= 2 else "label"
             samples = [{"image": image, second: other} for image, other in samples]
-        if not isinstance(samples[0], dict) or "image" not in samples[0] or samples[0].keys() - _PLURALS.keys():
-            raise InputError(f"collate takes (image, mask or label) pairs, or dictionaries of {', '.join(_PLURALS)}.")
+        takes = f"collate takes (image, mask or label) pairs, or dictionaries of {', '.join(_PLURALS)}"
+        if not all(isinstance(sample, dict) and "image" in sample for sample in samples):
+            raise InputError(f"{takes}.")
+        for name in (name for sample in samples for name in sample):
+            if name not in _PLURALS or not all(name in sample for sample in samples):
+                raise InputError(f"{takes}, all with the same names. Take {name!r} out of the samples.")
         columns = {
             plural: [s[name] for s in samples] if name in samples[0] else None for name, plural in _PLURALS.items()
         }
@@ -149,7 +167,11 @@ class Compose(Settings):
 
     def explain(self, shape: Sequence[int], dtype: Any = np.uint8) -> str:
         """The passes that run on an HW or HWC image of this shape, in a draw where every op fires."""
-        sample = Sample(self, self._kinds, {"image": np.broadcast_to(np.zeros((), dtype), tuple(shape))})
+        try:
+            image = np.broadcast_to(np.zeros((), dtype), tuple(shape))
+        except (TypeError, ValueError):
+            raise InputError("explain takes an image's shape and dtype: explain(image.shape, image.dtype).") from None
+        sample = Sample(self, self._kinds, {"image": image})
         sample.masks = [np.broadcast_to(np.uint8(0), sample.size)]
         frame, _ = sample.frame_for(sample.image)
         frame.always, frame.batch_masks, lines = True, sample.masks, []
@@ -185,6 +207,13 @@ class Compose(Settings):
         """A copy with other arguments."""
         return self.copy(**changes)
 
+    def offer(self, frame: Frame, path: bytes) -> None:
+        if self.p == 1 or (self.p and (frame.always or Stream(path + b"?").chance(self.p))):
+            self.apply(frame, path)
+        else:
+            for place, op in self._skipped[0]:
+                op.offer(frame, path + place)
+
     def apply(self, frame: Frame, path: bytes) -> None:
         outer = frame.scale
         if self.frame:
@@ -200,14 +229,25 @@ class Compose(Settings):
             if not _mixers(op):
                 stages[-1].append((place, op))
             elif isinstance(op, Compose) and op.p == 1:
-                stages[-1].append((place, op.per_sample))
+                stages[-1].append((place, op.copy(transforms=[member for _, member in op._stages[0]])))
                 for stage in op._stages[1:]:
                     stages.append([(place + inner, Compose([member], frame=op.frame)) for inner, member in stage])
-            elif len(_mixers(op)) == len(list(_live_leaves(op))):
+            elif all(isinstance(leaf, (Mixing, NoOp)) for leaf in _live_leaves(op)):
                 stages += [[(place, op)], []]
             else:
-                raise self.refuse(f"{type(op).__name__} holds ops that mix beside ops that don't. List them apart.")
+                holder = f"a nested pipeline with p={op.p:g}" if isinstance(op, Compose) else type(op).__name__
+                raise self.refuse(f"{holder} holds ops that mix beside ops that don't. List them apart.")
         return stages
+
+    @cached_property
+    def _skipped(self) -> list[Members]:
+        return [_finishing(stage) for stage in self._stages]
+
+    @cached_property
+    def _handover(self) -> int:
+        """How many ops `per_sample` runs. `collate` must get the input's own units, which the settings describe."""
+        first = self._stages[0]
+        return next((place for place, (_, op) in enumerate(first) if self.mixes and _finishes(op)), len(first))
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
@@ -225,10 +265,9 @@ class Compose(Settings):
         return key, self._seed + spell(key)
 
     def _chosen(self, stage: int, path: bytes) -> Members:
-        """A skipped pipeline still normalises and makes tensors, so that its results stay of one kind."""
         if self.p == 1 or Stream(path + b"?").chance(self.p):
             return self._stages[stage]
-        return [(place, op) for place, op in self._stages[stage] if op.finishes]
+        return self._skipped[stage]
 
     def _record(self, key: Key, sample: Sample, frame: Frame) -> Draw:
         size = (frame.height, frame.width)
@@ -240,7 +279,10 @@ class Compose(Settings):
         path = self._start(key)[1]
         paths = [path + b"%d," % index for index in range(len(batch.images))]
         for stage, members in enumerate(self._stages):
-            chosen = [() if skip_first and not stage else self._chosen(stage, path) for path in paths]
+            chosen = [self._chosen(stage, path) for path in paths]
+            if skip_first and not stage:
+                done = dict(members[: self._handover])
+                chosen = [[(place, op) for place, op in ops if place not in done] for ops in chosen]
             last = stage == len(self._stages) - 1
             if stage % 2:
                 batch = mix(self, chosen, batch, paths, threads)
@@ -252,6 +294,8 @@ class Compose(Settings):
 
     def _soften(self, batch: Batch, classes: int | None) -> None:
         """Whether labels come back as probabilities depends on the pipeline alone, never on what was drawn."""
+        if classes is not None and not (isinstance(classes, Integral) and classes > 0):
+            raise InputError(f"num_classes must be a whole number above 0, not {classes!r}.")
         if batch.labels is not None and any(op.shares_labels for op in _mixers(self)):
             batch.labels = probabilities(batch.labels, 1, classes, self.ignore_index, "labels")
         if batch.masks is not None and self.blends:

@@ -46,6 +46,16 @@ class Container(Op, abstract=True):
     def depth(self) -> int:
         return 1 + max((op.depth for op in self.transforms if isinstance(op, Container)), default=0)
 
+    def __len__(self) -> int:
+        return len(self.transforms)
+
+    def __getitem__(self, place: int) -> Op:
+        return self.transforms[place]
+
+    def __bool__(self) -> bool:
+        """An empty pipeline is still one, as `if transform:` in a Dataset assumes."""
+        return True
+
     def apply(self, frame: Frame, path: bytes) -> None:
         for place, op in self.members:
             op.offer(frame, path + place)

@@ -19,14 +19,22 @@ def probabilities(
     labels: np.ndarray, dimensions: int, classes: int | None, ignore_index: int | None, name: str
 ) -> np.ndarray:
     """Class numbers with this many dimensions as one-hot float32, all zero where ignored. Probabilities stay."""
-    if labels.ndim == dimensions + 1 and (labels.dtype.kind == "f" or labels.shape[-1] > 1):
+    if labels.ndim == dimensions + 1 and (labels.shape[-1] > 1 or (labels.dtype.kind == "f" and (classes or 1) == 1)):
+        # Float labels may be any measurement. Elsewhere, larger values are class numbers or colours, which don't blend.
+        measured = dimensions == 1 and labels.dtype.kind == "f"
+        if not measured and (labels.dtype.kind not in "biuf" or labels.min() < 0 or labels.max() > 1 + 1e-3):
+            raise InputError(
+                f"{name} of shape {labels.shape} are taken for class probabilities, but don't lie in 0..1. "
+                "To be mixed, they must be those, or one class number each with num_classes. "
+                "Other values go in soft_masks."
+            )
         return labels.astype(np.float32)
     if classes is None:
         raise InputError(
             f"Mixing turns {name} into class probabilities, so give num_classes to batch or to the pipeline."
         )
-    if labels.dtype.kind not in "biuf":
-        raise InputError(f"To be mixed, {name} must be class numbers from 0, not {labels.dtype}.")
+    if labels.dtype.kind not in "biuf" or labels.ndim > dimensions + 1:
+        raise InputError(f"To be mixed, {name} must be class numbers from 0, not {labels.dtype} in {labels.shape}.")
     labels = labels.reshape(labels.shape[:dimensions])
     hot = labels[..., None] == np.arange(classes)
     stray = ~hot.any(axis=-1)
@@ -52,7 +60,7 @@ def mix(pipe: Settings, members: list[Members], batch: Batch, paths: list[bytes]
         steps = draw_frame(pipe, members[index], frame, paths[index]).steps
         shares = {index: np.ones(size, np.float32)} if batch.labels is not None and steps else {}
         for step in steps:
-            assert isinstance(step, Paste)
+            assert isinstance(step, Paste) and new.units is not None
             height, width = (step.moves[-1].height, step.moves[-1].width) if step.moves else size
             window = np.s_[step.top : step.top + height, step.left : step.left + width]
             region = np.True_ if step.region is None else step.region

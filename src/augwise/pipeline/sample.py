@@ -1,6 +1,6 @@
 """Runs a pipeline on one sample: the image, and every target that follows it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from augwise.engine.units import units_of
 from augwise.errors import InputError, suggest
 from augwise.ops.base import Op
 from augwise.ops.frame import Frame
-from augwise.pipeline.arrays import as_image, as_mask, channels_first, is_tensor, to_tensor
+from augwise.pipeline.arrays import as_image, as_mask, channels_first, check_many, is_tensor, to_tensor
 from augwise.pipeline.mirror import swap_label, swap_planes, swap_values
 from augwise.pipeline.settings import Settings
 
@@ -73,8 +73,10 @@ class Sample:
                     f"Unknown target {name!r}.{suggest(name, kinds)} Declare further images or masks in "
                     "additional_targets, and the labels of boxes or keypoints in label_fields."
                 )
-        if "image" not in targets and not len(targets.get("images", ())):
-            raise InputError("A call needs an image: pipe(image=image).")
+        if "image" not in targets:
+            check_many(targets.get("images", ()), "images")
+            if not len(targets.get("images", ())):
+                raise InputError("A call needs an image: pipe(image=image).")
         self.given = targets["image"] if "image" in targets else targets["images"][0]
         self.image = as_image(self.given, "image")
         self.size = self.image.shape[:2]
@@ -84,7 +86,11 @@ class Sample:
             kind = kinds[name]
             if kind == "mask":
                 self.masks.append(as_mask(value, name, self.size))
+            elif kind == "images":
+                check_many(value, name)
             elif kind == "masks":
+                if not (isinstance(value, Collection) or is_tensor(value)):
+                    raise InputError(f"{name} must be a list or a stack of masks, not {type(value).__name__}.")
                 self.masks += [as_mask(mask, f"{name}[{i}]", self.size) for i, mask in enumerate(value)]
             elif kind == "bboxes":
                 self.boxes[name] = self._params(kind).read(value, name, *self.size)
@@ -159,24 +165,33 @@ class Sample:
 
     def _follow(self, kind: str, name: str, frame: Frame, swaps: Any) -> dict[str, Any]:
         params, given = self._params(kind), self.targets[name]
+        fields: Sequence[str] = (params.label_fields or ()) if name == kind else ()
         if kind == "bboxes":
             rows, kept = params.follow(frame.steps, given, self.boxes[name], frame.height, frame.width)
-            for row in rows if swaps else ():
+            sources = kept
+            for row in rows if swaps and not fields else ():  # with label fields, the classes are in the first
                 row[4:5] = swap_values(row[4:5], swaps)
         else:
-            rows, kept = params.follow(frame.steps, given, name, *self.size)
-        result = {name: rows}
-        for field in (params.label_fields or ()) if name == kind else ():
+            rows, kept, sources = params.follow(frame.steps, given, name, *self.size)
+        result, paired = {name: rows}, getattr(params, "mirror_pairs", ())
+        for field in fields:
             labels = self.targets.get(field)
-            if labels is None or len(labels) != len(given):
+            if not isinstance(labels, Sized) or len(labels) != len(given):
                 raise InputError(
                     f"label_fields names {field!r}, so the call needs it, with one item for each of {name}."
                 )
-            labels = [labels[i] for i in kept] if isinstance(labels, (list, tuple)) else labels[kept]
-            # Only the first field holds classes; and keypoints that trade places by row must keep their names.
-            holds_classes = field == params.label_fields[0] and not getattr(params, "mirror_pairs", ())
-            result[field] = swap_values(labels, swaps) if swaps and holds_classes else labels
+            labels = _items(labels, kept if paired and params.names_rows(field, labels) else sources)
+            # Only the first field holds classes, and keypoints that trade rows have no need to trade them.
+            result[field] = swap_values(labels, swaps) if swaps and field == fields[0] and not paired else labels
         return result
+
+
+def _items(labels: Any, places: np.ndarray) -> Any:
+    """By position, which indexing a table's column would not be."""
+    if isinstance(labels, np.ndarray) or is_tensor(labels):
+        return labels[places]
+    listed = list(labels)
+    return [listed[place] for place in places]
 
 
 def _mask_like(mask: np.ndarray, given: Any, frame: Frame, planar: bool = False) -> Any:

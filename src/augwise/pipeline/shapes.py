@@ -137,6 +137,8 @@ class KeypointParams(_Params):
     Angles run counter-clockwise from the x axis. `remove_invisible` drops points that left a frame or fell in a hole.
     `mirror_pairs` are pairs of rows, such as the two eyes, that trade coordinates when the image is mirrored. With
     several instances, rows repeat every `per_instance`. Each of `label_fields` names a list with an item per point.
+    Under a mirror, the `naming_fields` among them stay in place, and the others travel with their points. By default
+    a field is naming if it holds text, or numbers the four or more rows of each instance in order.
     """
 
     format: Literal["xy", "yx", "xya", "xys", "xyas", "xysa", "xyz"]
@@ -146,9 +148,26 @@ class KeypointParams(_Params):
     check_each_transform: bool = True  # accepted for ported code
     mirror_pairs: Annotated[tuple[tuple[NonNegativeInt, NonNegativeInt], ...], AfterValidator(checked_pairs)] = ()
     per_instance: Annotated[int, Field(ge=1)] | None = None
+    naming_fields: tuple[str, ...] | None = None
 
-    def follow(self, steps: Sequence[Step], given: Any, name: str, height: int, width: int) -> tuple[Any, np.ndarray]:
-        """The keypoints that remain, from a source frame of this size, and their indices among those given."""
+    def __post_init__(self) -> None:
+        for name in set(self.naming_fields or ()) - set(self.label_fields or ()):
+            raise self.refuse(f"naming_fields holds {name!r}, which is not among the label_fields.")
+
+    def names_rows(self, field: str, labels: Any) -> bool:
+        """Whether a label field says which landmark each row is, rather than something about the point in it."""
+        if self.naming_fields is not None:
+            return field in self.naming_fields
+        values = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+        if not values or not isinstance(values[0], (int, np.integer)):
+            return all(isinstance(value, str) for value in values)
+        size = self.per_instance or len(values)  # three flags of visibility could count by chance
+        return size > 3 and all(value == values[0] + place % size for place, value in enumerate(values))
+
+    def follow(
+        self, steps: Sequence[Step], given: Any, name: str, height: int, width: int
+    ) -> tuple[Any, np.ndarray, np.ndarray]:
+        """The keypoints that remain from a source frame of this size, their rows, and the rows that they came from."""
         table = read_table(given, len(self.format), name)
         if not np.isfinite(table).all():
             raise InputError(f"{name}[{int(np.isfinite(table).all(axis=1).argmin())}] is not finite.")
@@ -158,13 +177,12 @@ class KeypointParams(_Params):
             nudged = (move_points(steps, xy + nudge, height, width)[0] for nudge in ((1 / 64, 0), (0, 1 / 64)))
             self._turn_and_scale(table, *((ends - points) * 64 for ends in nudged))
         xy[:] = points
+        sources = np.arange(len(table))
         if self.mirror_pairs and len(table):
             partners = self._partners(len(table), name)
-            if mirrors(steps):
-                table, seen = table[partners], seen[partners]
-                given = given[partners] if not isinstance(given, (list, tuple)) else [given[i] for i in partners]
-        kept = seen.nonzero()[0] if self.remove_invisible else np.arange(len(seen))
-        return _rows_like(given, table, kept), kept
+            sources = partners if mirrors(steps) else sources
+        kept = seen[sources].nonzero()[0] if self.remove_invisible else np.arange(len(seen))
+        return _rows_like(given, table, sources[kept]), kept, sources[kept]
 
     def _turn_and_scale(self, table: np.ndarray, along_x: np.ndarray, along_y: np.ndarray) -> None:
         if "a" in self.format:

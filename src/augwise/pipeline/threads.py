@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
+from numbers import Integral
 
 from augwise.errors import InputError
 from augwise.pipeline.calls import in_loader_worker
@@ -26,8 +27,8 @@ def for_each(work: Callable[[int], None], indices: range, threads: int | None) -
     """By default on up to eight cores, but inside a DataLoader worker on its own thread alone."""
     if threads is None:
         threads = 1 if in_loader_worker() else min(cores(), 8)
-    elif threads < 1:
-        raise InputError(f"threads must be at least 1, not {threads}.")
+    elif not isinstance(threads, Integral) or threads < 1:
+        raise InputError(f"threads must be at least 1, and a whole number, not {threads!r}.")
     waiting = iter(indices)
 
     def drain() -> None:
