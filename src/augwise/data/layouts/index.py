@@ -187,6 +187,6 @@ def _no_labels(
             "Check the names, or choose the column with --label."
         )
     return (
-        f"{root} has {len(images):,} image{'s' * (len(images) > 1)} but no labels. Add a folder of masks, one folder per class, or a CSV or "
-        "Excel table; or point at them with --masks or --table."
+        f"{root} has {len(images):,} image{'s' * (len(images) > 1)} but no labels. Add a folder of masks, one folder "
+        "per class, or a CSV or Excel table; or point at them with --masks or --table."
     )
