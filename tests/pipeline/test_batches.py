@@ -176,3 +176,14 @@ def test_a_training_frame_resizes_back_before_it_mixes():
     framed = aw.recipes.in_frame(recipe, (12, 16))
     images = framed.batch(IMAGES)["images"]
     assert (images.shape, images.dtype, framed.name) == ((6, 12, 16, 3), np.uint8, "mine")
+
+
+def test_a_training_frame_leaves_units_to_the_model():
+    recipe = aw.Compose([aw.Compose([aw.HorizontalFlip()], nodata=0, value_range=(0, 9))], rgb=(2, 1, 0))
+    whole = aw.Compose([aw.recipes.in_frame(recipe, (8, 8)), aw.Normalize()])
+    assert (whole.nodata, whole.value_range, whole.rgb) == (None, None, None)
+
+
+def test_a_batch_can_be_normalised_image_by_image():
+    images = aw.Compose([aw.Resize(9, 9), aw.Normalize(normalization="image")]).batch(IMAGES)["images"]
+    np.testing.assert_allclose(images.std(axis=(1, 2, 3)), 1, rtol=1e-5)

@@ -146,6 +146,10 @@ class Units:
         """The same ranges, for a float32 copy of the image with NaN as its nodata."""
         return Units(FLOAT32, [nan] * self.bands, self.rgb, lambda: self.ranges)
 
+    def as_standardised(self) -> "Units":
+        """What can be said, before it is measured, of an image that will be rescaled by its own statistics."""
+        return Units(FLOAT32, [nan] * self.bands, self.rgb, lambda: [Range(0, 1, -LARGEST, LARGEST)] * self.bands)
+
     def after(self, step: Step) -> "Units":
         if isinstance(step, Rescale):
             # A pipeline ends on the same Normalize call after call.

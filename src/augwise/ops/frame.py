@@ -7,7 +7,7 @@ import numpy as np
 
 from augwise.engine.cpu.executor import run_masks
 from augwise.engine.points import move_boxes
-from augwise.engine.steps import Move, Pick, Rescale, Step
+from augwise.engine.steps import Measure, Move, Pick, Rescale, Step
 from augwise.engine.units import Units
 from augwise.errors import InputError
 from augwise.ops.arguments import MOST_SIDE
@@ -60,6 +60,8 @@ class Frame:
                     )
             elif isinstance(step, (Rescale, Pick)):
                 self.units = self.units.after(step)
+            elif isinstance(step, Measure) and step.rescales:
+                self.units = self.units.as_standardised()
 
     def mask(self) -> np.ndarray | None:
         """The first mask as it is now. This runs the steps so far on it, so ask only when needed."""
