@@ -71,6 +71,27 @@ def test_a_study_leaves_a_report_a_recipe_and_a_model(spots, tmp_path):
     assert Page(tmp_path).photos == 0 and "synthetic-0" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_what_was_added_to_a_model_outlives_a_new_one(spots, tmp_path):
+    options = "--recipes flips --seeds 1 --no-images --seed "
+    run("study", spots(8), tmp_path, options + "0")
+    run("study", spots(8), tmp_path, options + "1")
+    assert not list(tmp_path.glob("earlier-*"))
+    (tmp_path / "model/refinement.safetensors").write_text("hours of tuning")
+    weights = (tmp_path / "model/model.safetensors").read_bytes()
+    _, messages = run("study", spots(8), tmp_path, options + "2")
+    assert (tmp_path / "earlier-model-1/refinement.safetensors").read_text() == "hours of tuning"
+    assert (tmp_path / "earlier-model-1/model.safetensors").read_bytes() == weights
+    assert (tmp_path / "model/model.safetensors").read_bytes() != weights and "earlier-model-1" in messages
+
+
+def test_models_that_learn_nothing_are_no_evidence_against_augmentation(spots, tmp_path):
+    options = "--recipes flips --seeds 2 --no-images"
+    idle, _ = run("study", spots(8), tmp_path / "idle", f"{options} --lr 1e-9 --metric recall")
+    assert idle["verdict"].startswith("No verdict") and (idle["learned"], idle["outlook"]) == (False, None)
+    assert "one answer to everything" in Page(tmp_path / "idle").text
+    assert run("study", spots(8), tmp_path / "busy", f"{options} --steps 30")[0]["learned"]
+
+
 def test_arms_differ_in_their_recipe_alone_and_processes_agree(spots, tmp_path):
     aw.save(aw.Compose([aw.HorizontalFlip(p=0)]), tmp_path / "nothing.yaml")
     options = f"--recipes {tmp_path / 'nothing.yaml'},flips --seeds 1 --steps 12"

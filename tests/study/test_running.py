@@ -203,3 +203,11 @@ def test_a_condition_that_always_fails_leaves_the_others_standing(spots, tmp_pat
     summary = study(spots(110), tmp_path, options, train=train)
     assert [each.levels["train_size"] for each in summary.conditions] == ["20", "40"]
     assert (summary.winner, len(summary.failures)) == ("flips", 8)
+
+
+def test_an_edited_recipe_is_not_written_over_by_the_study_that_tries_it(spots, tmp_path):
+    Made().study(spots(40), tmp_path)
+    aw.save(aw.Compose([aw.RandomGamma()]), tmp_path / "recipe.yaml")
+    with pytest.raises(InputError, match="Copy it to another name"):
+        Made().study(spots(40), tmp_path, recipes=(str(tmp_path / "recipe.yaml"),))
+    assert "RandomGamma" in (tmp_path / "recipe.yaml").read_text()

@@ -49,6 +49,7 @@ def study(
     request = with_study_file(given, Path(data_folder) if data_folder else None)
     options = request.options if train is None else _for_own_function(request.options)
     check_free(out)
+    _check_recipes_outside(options, out)
     conditions = open_conditions(request.data, request.source, request.settings, options.cross, options.test)
     design = Design(choose_arms(options, conditions[0].dataset), conditions)
     names = tuple(arm.name for arm in design.arms)
@@ -66,6 +67,13 @@ def study(
         announce(plan, design, work, runner.reused)
         runner.run()
         return deliver(runner, lab.folder, pictures=not options.no_images, synthetic=synthetic)
+
+
+def _check_recipes_outside(options: StudyOptions, out: Path) -> None:
+    written = {(folder / "recipe.yaml").resolve() for folder in (out, out / "model")}
+    for recipe in (*(options.recipes or ()), options.baseline, options.ablate):
+        if recipe and Path(recipe).resolve() in written:
+            raise InputError(f"The study would write over {recipe}. Copy it to another name, or choose another -o.")
 
 
 def _for_own_function(options: StudyOptions) -> StudyOptions:

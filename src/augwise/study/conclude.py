@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from augwise import metrics
 from augwise.study.arms import EO_LEVELS
-from augwise.study.design import digest
 from augwise.study.looks import count_looks
 from augwise.study.outlook import outlook
 from augwise.study.results import Results
@@ -19,6 +19,7 @@ from augwise.study.wording import verdict_sentence
 OVERFIT_GAP = 0.05
 UNDERFIT_GAP = 0.01
 RISING_BY = 0.005
+LEARNED_BY = 0.01
 
 
 def conclude(results: Results, folder: Path) -> Summary:
@@ -26,7 +27,9 @@ def conclude(results: Results, folder: Path) -> Summary:
     enough = all(condition.splits.verdict for condition in design.conditions)
     verdict = compare(table, design.baseline, intervals=enough)
     steps = {setup.settings.steps for setup in results.plan.setups}
+    folds = len(design.conditions[0].splits.folds)
     failed = {cell.arm for cell in results.failures}
+    learned = not results.built_in or any(_learned(results, cell) for cell in results.trials)
     summary = Summary(
         **_fields(results, verdict),
         seeds=results.plan.seeds,
@@ -34,9 +37,10 @@ def conclude(results: Results, folder: Path) -> Summary:
         candidates=results.plan.extra_trials,
         approximate=any(condition.splits.approximate for condition in design.conditions),
         too_few_groups=not enough,
+        learned=learned,
         dropped=tuple(arm for arm, row in table.items() if len(row) < results.plan.seeds and arm not in failed),
-        outlook=None if verdict.winner else outlook(table, verdict, len(design.conditions[0].splits.folds)),
-        fit=_fit(results, verdict.recommended) if results.has("train") else None,
+        outlook=outlook(table, verdict, folds) if learned and not verdict.winner else None,
+        fit=_fit(results, verdict.recommended) if learned and results.has("train") else None,
         test=_confirm(results, verdict, folder) if results.has("test") else None,
         other_source=_on_other_source(results) if results.has("other") else None,
         removals=_removals(results, enough),
@@ -88,12 +92,9 @@ def _confirm(results: Results, verdict: Verdict, folder: Path) -> Confirmation:
     chosen = dict.fromkeys(arm for arm in (verdict.baseline, verdict.recommended, verdict.winner) if arm)
     table = {arm: row for arm, row in results.table("test").items() if arm in chosen}
     first = results.design.conditions[0]
-    test = [first.dataset.samples[index] for index in first.splits.replicate(0).test]
-    test_set = digest([(sample.id, sample.shape, sample.label, sample.counts) for sample in test])
-    look = digest([[score.value for score in row.values()] for row in table.values()])
-    return Confirmation(
-        samples=len(test), looks=count_looks(test_set, look, folder), arms=_arms(compare(table, verdict.baseline))
-    )
+    test, shown = first.splits.replicate(0).test, [[score.value for score in row.values()] for row in table.values()]
+    looks = count_looks(first.dataset, test, shown, folder)
+    return Confirmation(samples=len(test), looks=looks, arms=_arms(compare(table, verdict.baseline)))
 
 
 def _on_other_source(results: Results) -> Comparison:
@@ -118,6 +119,18 @@ def _by_condition(results: Results, enough: bool) -> tuple[ConditionSummary, ...
         verdict = compare(results.table("val", [index]), design.baseline, comparisons=comparisons, intervals=enough)
         summaries.append(ConditionSummary(**_fields(results, verdict, index), levels=design.conditions[index].levels))
     return tuple(summaries)
+
+
+def _learned(results: Results, cell: Cell) -> bool:
+    """Whether the trial beats every model that gives one answer to everything.
+
+    By the task's usual metric, since under recall, say, such a model is perfect.
+    """
+    counts = results.trials[cell].rows["val"].sum(axis=0)
+    true, always = counts[:, 0] + counts[:, 2], np.eye(len(counts))
+    blind = np.stack([always * true, always * (true.sum() - true), (1 - always) * true], axis=-1)
+    metric = metrics.default_metric(results.design.conditions[cell.condition].dataset.task, len(counts))
+    return bool(metrics.score(counts[None], metric) > metrics.per_sample(blind, metric).max() + LEARNED_BY)
 
 
 def _fit(results: Results, recommended: str) -> Fit:

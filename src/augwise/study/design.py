@@ -14,6 +14,7 @@ from augwise.data import DataOptions, Dataset, Split, Splits, announce, make_spl
 from augwise.errors import InputError
 from augwise.study.arms import Arm
 from augwise.study.options import DATA_FACTORS
+from augwise.study.other_source import open_other_source
 from augwise.train.settings import TrainSettings
 
 
@@ -89,7 +90,7 @@ def open_conditions(
         dataset = open_dataset(data, options)
         splits = make_splits(dataset)
         announce(dataset, splits)
-        return dataset, splits, _other_source(test, dataset) if test else None
+        return dataset, splits, open_other_source(test, dataset, splits) if test else None
 
     conditions = []
     for combination in itertools.product(*cross.values()):
@@ -109,9 +110,3 @@ def _crossed(settings: TrainSettings, levels: dict[str, str]) -> TrainSettings:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"--cross {'.'.join(map(str, first['loc'][:1]))}={first['input']}: {first['msg']}") from None
-
-
-def _other_source(test: Path, dataset: Dataset) -> Dataset:
-    """Where files lie and how they are grouped is particular to each source. What labels and bands mean is not."""
-    shared = dataset.options.model_dump(exclude={"images", "masks", "table", "group"})
-    return open_dataset(test, DataOptions(**shared), like=dataset)

@@ -1,6 +1,8 @@
 """A study's folder: the plan, one file for each finished trial, and the results. One command holds it at a time."""
 
+import itertools
 import json
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +14,13 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock, Timeout
 
+from augwise.data.records import some
 from augwise.errors import InputError
 from augwise.files import atomic, write_text
 from augwise.study.plan import FORMAT, Plan
 from augwise.study.trial import Trial
+
+log = logging.getLogger(__name__)
 
 RESULTS = ("report.html", "results.csv", "summary.json", "recipe.yaml", "tables")
 _ROWS = "rows_"
@@ -77,10 +82,20 @@ class Folder:
         """Makes that trial's weights the study's `model`, and frees the space that the other arms' took."""
         if self._model_key() != key:
             if self.model.exists():
-                self.model.rename(self.trials / f"replaced-by-{key}.run")
+                self._retire_model(key)
             self._kept(key).rename(self.model)
         for kept in self.trials.glob("*.run"):
             shutil.rmtree(kept)
+
+    def _retire_model(self, successor: str) -> None:
+        """A model that has gained files, such as a refinement or an export, is the user's work now, and is kept."""
+        added = [path.name for path in self.model.iterdir() if not (self._kept(successor) / path.name).exists()]
+        if not (added := [name for name in added if not name.startswith(".")]):
+            self.model.rename(self.trials / f"replaced-by-{successor}.run")
+            return
+        places = (self.path / f"earlier-model-{number}" for number in itertools.count(1))
+        place = self.model.rename(next(place for place in places if not place.exists()))
+        log.warning("The study has a new model. The earlier one, with %s, is now in %s.", some(sorted(added)), place)
 
     def _kept(self, key: str) -> Path:
         return self.trials / f"{key}.run"

@@ -74,6 +74,8 @@ class Summary(Comparison, frozen=True):
     approximate: bool
     """Folds were used, for want of groups. Their training sets overlap, which the intervals can't fully allow for."""
     too_few_groups: bool
+    learned: bool
+    """False where no trial did better than giving one answer to everything, so that the recipes had no real test."""
     dropped: tuple[str, ...]
     outlook: Outlook | None
     fit: Fit | None

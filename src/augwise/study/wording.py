@@ -59,6 +59,8 @@ def verdict_sentence(summary: Summary) -> str:
     if summary.candidates:
         gain = _gain(summary.arms[1], summary)
         return f"The search found nothing clearly better than {baseline}. Its own recipe gave {gain}."
+    if not summary.learned:
+        return "No verdict: the models learned nothing, with any recipe."
     if best.recipe == summary.baseline:
         return f"No recipe did better than {baseline}."
     return f"No recipe is clearly better than {baseline}. The best was {best.recipe}: {_gain(best, summary)}."
@@ -67,6 +69,11 @@ def verdict_sentence(summary: Summary) -> str:
 def findings(summary: Summary) -> list[str]:
     """What a reader should know beside the verdict, the most important first."""
     lines = []
+    if not summary.learned:
+        lines.append(
+            "No model did better than giving one answer to everything. Check the labels with augwise preview, "
+            "and try more --steps, a larger --size or, for a rare class, --class-weights balanced."
+        )
     if summary.winner and summary.winner != summary.recommended:
         lines.append(
             f"The best mean, and so the recommendation, is {summary.recommended}, though its gain is less sure."
@@ -128,7 +135,7 @@ def _outlook(summary: Summary) -> str:
             f"and this study had {summary.groups}."
         )
     else:
-        remedy = f"The difference of {question} is too small for any practical budget to settle."
+        remedy = f"If the difference of {question} is as small as it came out here, no practical budget can settle it."
     return f"The chance that {called(summary.recommended)} is truly the best of these is about {chance}. {remedy}"
 
 
