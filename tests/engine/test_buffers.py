@@ -73,3 +73,12 @@ def test_coordinates_however_wrong(shift, displacement, mode, interpolation, ima
     warp = Warp((1, 0.1, shift[0], 0, 1, shift[1]), 9, 21, interpolation, Border(mode))
     field = Field(np.full((2, 3, 2), displacement, np.float32), 9, 21, interpolation, Border(mode))
     check([warp, field], image, at_end, planar=False)
+
+
+def test_memory_is_used_again_only_when_nothing_refers_to_it():
+    pipe, image = aw.Compose([aw.Normalize(0, 1, 1), aw.ToTensorV2()]), np.full((400, 400, 3), 7, np.uint8)
+    corner, row = pipe(image=image)["image"][:, :2, :2], pipe(image=image)["image"].numpy()[0, 0].view(np.float32)
+    addresses = {pipe(image=image + 1)["image"].data_ptr() for _ in range(6)}
+    assert (corner == 7).all()
+    assert (row == 7).all()
+    assert len(addresses) == 1

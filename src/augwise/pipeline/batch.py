@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from augwise.engine.cpu import blocks
 from augwise.engine.cpu.executor import run
 from augwise.engine.points import mirrors
 from augwise.engine.units import Units
@@ -123,7 +124,7 @@ def run_stage(
             _check_alike("images", index, bands + size if new.planar else size + bands, frame.units.dtype, out)
         result, masks = run(frame.steps, image, before, frame.source_masks, pipe.ignore_index, new.planar, out)
         if out is None:
-            new.images = np.empty((count, *result.shape), result.dtype)
+            new.images = blocks.empty((count, *result.shape), result.dtype)
             new.images[0] = result
         units[index] = frame.units
         swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()

@@ -6,13 +6,14 @@ from math import ceil
 
 import numpy as np
 
+from augwise.engine.cpu import blocks
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.kernel.lanes import LANES
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import Pass
 from augwise.engine.steps import Gain
-from augwise.engine.units import Units
+from augwise.engine.units import FLOAT32, Units
 from augwise.errors import InputError
 
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
@@ -27,7 +28,7 @@ _FILTERS = {"cubic": (L.CUBIC, 4), "lanczos": (L.LANCZOS, 8)}
 
 def _aligned(rows: int, columns: int) -> np.ndarray:
     """Float32 rows that start on cache lines."""
-    block = np.empty(rows * columns + LANES, np.float32)
+    block = blocks.empty((rows * columns + LANES,), FLOAT32)
     start = -block.ctypes.data // 4 % LANES
     return block[start : start + rows * columns].reshape(rows, columns)
 
@@ -122,10 +123,10 @@ def launch(
         strays = weights != L.BOX or (footprint != _PLAIN and image.dtype.kind == "f")  # overshoot, or a long sum
         result = table.add_pixels([_CLIP, *job.pixels] if strays else job.pixels)
         if out is None:
-            out = np.empty((result.bands, height, width) if planar else (height, width, result.bands), result.dtype)
+            out = blocks.empty((result.bands, height, width) if planar else (height, width, result.bands), result.dtype)
         raw_out, (raw_image, pixel_bytes, row_bytes) = np.frombuffer(out, _BYTE), _window(image, job)
     if mask is not None:
-        mask_out = np.empty((height, width, *mask.shape[2:]), mask.dtype)
+        mask_out = blocks.empty((height, width, *mask.shape[2:]), mask.dtype)
         raw_mask_out, (raw_mask, mask_bytes, mask_row_bytes) = np.frombuffer(mask_out, _BYTE), _window(mask, job)
         raw_fills = np.frombuffer(b"".join(fills), _BYTE)
 

@@ -1,0 +1,37 @@
+"""Memory for results. Fresh pages cost more to fault in than a pass costs to fill them, so large blocks are used again."""
+
+import weakref
+from collections import deque
+from math import prod
+
+import numpy as np
+
+SMALLEST = 1 << 20  # under this, the allocator keeps freed memory itself
+LARGEST = 1 << 27
+_CACHE_LINE = 64
+
+_free: deque[np.ndarray] = deque(maxlen=4)  # its appends and pops are atomic, so threads and forks need no lock
+
+
+def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """As `numpy.empty`. A block returns once nothing refers to the array, to a view of it or to a tensor made from it."""
+    size = prod(shape) * dtype.itemsize
+    if not SMALLEST <= size <= LARGEST:
+        return np.empty(shape, dtype)
+    block = _take(size + _CACHE_LINE)
+    # Through a memoryview, so that NumPy makes `flat`, and not the block, the base of every later view.
+    flat = np.frombuffer(block.data, dtype, prod(shape), -block.ctypes.data % _CACHE_LINE)
+    weakref.finalize(flat, _free.append, block).atexit = False
+    return flat.reshape(shape)
+
+
+def _take(size: int) -> np.ndarray:
+    for _ in range(len(_free)):
+        try:
+            block = _free.pop()
+        except IndexError:
+            break
+        if len(block) == size:
+            return block
+        _free.appendleft(block)
+    return np.empty(size, np.uint8)
