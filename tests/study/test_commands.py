@@ -92,6 +92,17 @@ def test_models_that_learn_nothing_are_no_evidence_against_augmentation(spots, t
     assert run("study", spots(8), tmp_path / "busy", f"{options} --steps 30")[0]["learned"]
 
 
+def test_a_recipe_that_cannot_run_is_named_before_any_trial(spots, tmp_path):
+    recipe = aw.Compose([aw.RandomCrop(224, 224, p=0.01)])
+    aw.save(recipe, tmp_path / "large.yaml")
+    options = f"--recipes {tmp_path / 'large.yaml'},flips --seeds 1 --no-images"
+    arguments = ["study", str(spots(8)), "-o", str(tmp_path / "out"), *f"{BRIEF} {options}".split()]
+    result = CliRunner().invoke(build_app(), arguments)
+    assert result.exit_code == 2 and "recipe large can't run" in result.stderr and not (tmp_path / "out").exists()
+    aw.save(recipe.replace(frame=256), tmp_path / "large.yaml")
+    run("study", spots(8), tmp_path / "out", options)
+
+
 def test_arms_differ_in_their_recipe_alone_and_processes_agree(spots, tmp_path):
     aw.save(aw.Compose([aw.HorizontalFlip(p=0)]), tmp_path / "nothing.yaml")
     options = f"--recipes {tmp_path / 'nothing.yaml'},flips --seeds 1 --steps 12"

@@ -211,3 +211,9 @@ def test_an_edited_recipe_is_not_written_over_by_the_study_that_tries_it(spots, 
     with pytest.raises(InputError, match="Copy it to another name"):
         Made().study(spots(40), tmp_path, recipes=(str(tmp_path / "recipe.yaml"),))
     assert "RandomGamma" in (tmp_path / "recipe.yaml").read_text()
+
+
+def test_a_recipe_for_larger_images_than_the_report_has_does_not_cost_the_report(spots, tmp_path):
+    aw.save(aw.Compose([aw.RandomCrop(224, 224)]), tmp_path / "large.yaml")
+    Made().study(spots(8), tmp_path / "out", recipes=(str(tmp_path / "large.yaml"),), no_images=False)
+    assert "<h3>large</h3>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

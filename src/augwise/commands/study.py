@@ -9,7 +9,7 @@ from augwise.data.options import DataOptions
 from augwise.errors import InputError
 from augwise.report.deliver import deliver
 from augwise.study.arms import choose_arms
-from augwise.study.builtin_trainer import BuiltinTrainer
+from augwise.study.builtin_trainer import BuiltinTrainer, check_recipes
 from augwise.study.design import Design, open_conditions
 from augwise.study.folder import check_free
 from augwise.study.lab import open_lab
@@ -52,6 +52,8 @@ def study(
     _check_recipes_outside(options, out)
     conditions = open_conditions(request.data, request.source, request.settings, options.cross, options.test)
     design = Design(choose_arms(options, conditions[0].dataset), conditions)
+    if train is None:
+        check_recipes(design)
     names = tuple(arm.name for arm in design.arms)
     log.info("Comparing %s with %s.", ", ".join(names[1:]), names[0])
 

@@ -13,6 +13,7 @@ from augwise.data import IGNORE, Dataset
 from augwise.data.display import displayable, outlined
 from augwise.data.labels import resize_labels
 from augwise.data.loader import fitted
+from augwise.errors import InputError
 from augwise.models import Model
 from augwise.pipeline import Compose
 from augwise.predict.whole import likeliest, predict_each, probabilities
@@ -47,14 +48,15 @@ def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str
         }
     else:
         targets = {"labels": [np.array(dataset.samples[index].label) for index in indices]}
-    size, crop = (model.card.size, model.card.crop) if model else (_SMALL, False)
+    size, crop = ((model.card.size,) * 2, model.card.crop) if model else (images[0].shape[:2], False)
     value_range = model.card.statistics.value_range if model else None
     strips: dict[str, list[Picture]] = {}
     for arm in (arm for arm in results.design.arms if results.of(arm.name)):
-        pipeline = Compose(
-            [in_frame(arm.recipe, size=(size, size), crop=crop)], seed=arm.draws, value_range=value_range
-        )
-        batch = fitted(pipeline, dataset).batch(images=images, key=0, **targets)
+        pipeline = Compose([in_frame(arm.recipe, size=size, crop=crop)], seed=arm.draws, value_range=value_range)
+        try:
+            batch = fitted(pipeline, dataset).batch(images=images, key=0, **targets)
+        except InputError:  # A function of the user's own may have fed it other images. That must not cost the report.
+            continue
         strips[arm.name] = []
         for place, index in enumerate(indices):
             picture = _resized(displayable(batch["images"][place], dataset.spec, like=images[place]), _SMALL)

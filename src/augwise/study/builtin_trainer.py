@@ -9,14 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from augwise.data import Dataset
+from augwise.data.loader import fitted as fitted_to
+from augwise.errors import InputError
 from augwise.pipeline import Compose
-from augwise.study.design import Condition
+from augwise.recipes import in_frame
+from augwise.study.design import Condition, Design
 from augwise.study.trial import Job, Part, Setup, Trial
 from augwise.train import pace
 from augwise.train.defaults import resolve
 from augwise.train.fit import Fitted, fit
 from augwise.train.run import save_run
 from augwise.train.scoring import count
+from augwise.train.settings import Plan
 
 _TRAINING_SAMPLES_SCORED = 100
 
@@ -46,6 +50,22 @@ class BuiltinTrainer:
         curve = np.array([(point.step, point.loss, point.validation_score) for point in fitted.curve], float)
         model = _files(fitted) if job.keep_model else {}
         return Trial(fitted.steps, time.monotonic() - start, rows, curve.reshape(-1, 3), model)
+
+
+def check_recipes(design: Design) -> None:
+    """Draws each recipe once in the training frame, so that one which can't run there is named before any trial."""
+    for condition in design.conditions:
+        dataset = condition.dataset
+        side = Plan.of(resolve(condition.settings, dataset, condition.split(0), trial=True)).size
+        for arm in design.arms:
+            try:
+                framed = fitted_to(in_frame(arm.recipe, size=(side, side)), dataset)
+                framed.explain((side, side, dataset.spec.bands), dataset.spec.dtype)
+            except InputError as error:
+                raise InputError(
+                    f"The recipe {arm.name} can't run on this data at --size {side}. {error} If its lengths are for "
+                    "another size, give that as --size, or as 'frame:' in its file."
+                ) from None
 
 
 def _parts(condition: Condition, replicate: int) -> dict[Part, tuple[Dataset, Sequence[int]]]:
