@@ -193,3 +193,10 @@ def test_a_scene_too_small_to_split_is_still_cut(tmp_path, out):
     save_raster(tmp_path / "data/labels.tif", stripes([1, 2], (100, 110)))
     commands.export(tmp_path / "data", out, source=DataOptions(patch=64))
     assert [row["window"] for row in rows_of(out)] == ["0 0 64 64", "0 46 64 64", "36 0 64 64", "36 46 64 64"]
+
+
+def test_mirrored_classes_are_exported_and_saved_in_the_labels_own_values(tmp_path, out):
+    pairs(tmp_path, masks=lambda _: stripes([1, 2, 3]))
+    commands.export(tmp_path, out, aw.Compose([aw.HorizontalFlip(p=1)], mirror_classes=[(1, 2)]))
+    np.testing.assert_array_equal(read_mask(next((out / "train/masks").iterdir())), stripes([3, 1, 2]))
+    assert aw.load(out / "recipe.yaml").mirror_classes == ((1, 2),)

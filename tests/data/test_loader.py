@@ -124,3 +124,13 @@ def test_it_needs_no_pytorch(tmp_path):
     )
     ran = subprocess.run([sys.executable, "-c", script, pairs(tmp_path)], capture_output=True, text=True)
     assert ran.stdout == "(2, 36, 48, 3)\nFalse\n", ran.stderr
+
+
+@pytest.mark.parametrize("pair", [(1, 2), ("left", "right")])
+def test_mirror_classes_are_named_as_in_the_labels(tmp_path, pair):
+    dataset = opened(pairs(tmp_path, masks=lambda _: stripes([1, 2, 3])), classes="left,right,nose")
+    recipe = aw.Compose([aw.HorizontalFlip(p=1)], mirror_classes=[pair])
+    batch = Loader(Cache(dataset), [0], aw.Compose([recipe]), 1).batch(0)
+    np.testing.assert_array_equal(batch.masks[0], stripes([2, 0, 1]))
+    with pytest.raises(InputError, match="mirror_classes has 0"):
+        Loader(Cache(dataset), [0], recipe.replace(mirror_classes=[(0, 1)]), 1)

@@ -58,6 +58,7 @@ def export(
     dataset = open_dataset(data, source)
     split = _split(dataset)
 
+    mirrored = pipe.mirror_classes if pipe else ()  # the saved recipe is for the labels' own values
     pipe = pipe and _for_files(pipe, dataset, split, seed)
     ways = [] if pipe is None else operators(pipe) if per_operator else [("", pipe)]
     if pipe and not ways:
@@ -69,7 +70,7 @@ def export(
     rows = _write(dataset, split, {"train": untouched + augmented, "val": untouched, "test": untouched}, out)
 
     if pipe:
-        recipes.save(pipe, out / "recipe.yaml")
+        recipes.save(pipe.replace(mirror_classes=mirrored), out / "recipe.yaml")
     held = {name: [dataset.samples[index].id for index in indices] for name, indices in split}
     files.write_text(out / "export.json", json.dumps({"format": FORMAT, "seed": seed, "splits": held}, indent=1))
     files.write_csv(out / "export.csv", [_HEADINGS, *rows])

@@ -22,6 +22,7 @@ class Classes(BaseModel):
     values: tuple[Value, ...]
     ignored: tuple[Value, ...] = ()
     threshold: float | None = None  # set where two classes are told apart by a level: above it is the second
+    tolerance: float = 0  # how far JPEG or a smoothed edge may move a value from its class's
     by_colour: bool = False  # the files' palettes disagree, so their colours count and not their indices
 
     def __len__(self) -> int:
@@ -75,8 +76,23 @@ class Classes(BaseModel):
             order = np.argsort(known).astype(np.uint8)
             nearest = order[np.searchsorted(known[order], values).clip(max=len(known) - 1)]
             indices = np.where(known[nearest] == values, nearest, np.uint8(IGNORE))
+            if self.tolerance:
+                odd = (indices == IGNORE) & (values >= 0)
+                indices[odd] = self._nearest(values[odd])
         indices[np.isin(values, [UNLABELLED, *map(packed, self.ignored)])] = IGNORE
         return indices
+
+    def _nearest(self, values: np.ndarray) -> np.ndarray:
+        distinct, which = np.unique(values, return_inverse=True)
+        gaps = distances(distinct, np.array([packed(value) for value in self.values]))
+        return np.where(gaps.min(axis=1) <= self.tolerance, gaps.argmin(axis=1), IGNORE)[which]
+
+
+def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """From each packed value to each other: between levels, or between colours in their furthest band."""
+    one, other = first.astype(np.int32)[:, None], second.astype(np.int32)[None]
+    by_band = np.max([np.abs((one >> shift & 255) - (other >> shift & 255)) for shift in (16, 8, 0)], axis=0)
+    return np.where(one >= COLOUR, by_band, np.abs(one - other))
 
 
 def packed(value: Value) -> int:

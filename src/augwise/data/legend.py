@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from augwise.data.classes import IGNORE, Classes, Value, packed, spelled, unpacked
+from augwise.data.classes import IGNORE, Classes, Value, distances, packed, spelled, unpacked
 from augwise.data.formats import rasters
 from augwise.data.formats.readers import is_lossy, read_header
 from augwise.data.labels import COLOUR, UNLABELLED, as_colours, read_values, resize_labels
@@ -18,6 +18,7 @@ from augwise.data.records import Annotation, Findings, some
 from augwise.data.work import each
 from augwise.errors import InputError
 
+_JPEG_DRIFT = 16  # how many levels off a flat region may come back
 _MOST_VALUES = 512  # kept per file; only a photo or a JPEG in colour has more
 
 
@@ -113,6 +114,7 @@ def decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, name
         values=tuple(values),
         ignored=tuple(ignored),
         threshold=threshold,
+        tolerance=0 if threshold else census.tolerance(list(map(packed, values))),
         by_colour=by_colour,
     )
     found.notes.append(_describe(classes, negative=any(value < 0 for value in census.pixels)))
@@ -158,7 +160,7 @@ class _Census:
 
     def smoothed(self, values: list[int]) -> bool:
         """Whether these are two levels, with others only as the fringe that resampling or JPEG leaves."""
-        if len(values) < 3 or not 100 <= values[-1] < COLOUR:
+        if len(values) < 3 or not 32 <= values[-1] < COLOUR:
             return False
         top = values[-1]
         fringe = [value for value in values[1:-1] if not self.solid(value)]
@@ -167,28 +169,40 @@ class _Census:
             return False
         return self.lossy or (len(fringe) >= 3 and fringe[-1] > top / 2)
 
+    def blended(self, values: list[int]) -> bool:
+        """Whether JPEG or resampling has left values between those of the classes."""
+        thin = [value for value in values if not self.solid(value)]
+        solid = [value for value in values if self.solid(value)]
+        # Thin classes exist too, but they don't outnumber the solid ones and all lie in wide gaps between them.
+        spaced = len(solid) > 2 and solid[-1] < COLOUR and np.diff(solid).min() >= 16
+        between = spaced and len(thin) > len(solid) and solid[0] < thin[0] and thin[-1] < solid[-1]
+        return bool(self.lossy or len(thin) > 32 or between)
+
+    def tolerance(self, classes: list[int]) -> float:
+        """Two classes are split at the middle. Among more, a blend of two may look like a third, so it gets less."""
+        if not self.blended([value for value in sorted(self.pixels) if value >= 0]):
+            return 0
+        # A solid region of another value is no blend, and must stay out of reach.
+        solid = np.array([value for value in self.pixels if value >= 0 and self.solid(value)], int)
+        apart = np.concatenate([classes, solid[distances(solid, np.array(classes)).min(axis=1) > _JPEG_DRIFT]])
+        gaps = distances(apart, np.array(classes))
+        return float(gaps[gaps > 0].min() / (2 if len(apart) == 2 else 4))
+
     def strays(self, values: list[int]) -> set[int]:
         """Colours that are a slip of the brush, and the blends on the edges between several classes."""
         thin = {value for value in values if not self.solid(value)}
         if self.lossy:  # JPEG also leaves flat patches a level or two off
-            leaders: list[Value] = []
+            leaders: list[int] = []
             for value in sorted(set(values) - thin, key=lambda value: (-self.pixels[value], value)):
                 if len(leaders) > IGNORE:
                     break
-                if (
-                    leaders
-                    and np.abs(np.subtract(leaders, unpacked(value))).reshape(len(leaders), -1).max(1).min() <= 16
-                ):
+                if leaders and distances(np.array(leaders), np.array([value])).min() <= _JPEG_DRIFT:
                     thin.add(value)
                 else:
-                    leaders.append(unpacked(value))
-        if self.lossy or len(thin) > 32:
-            return thin
-        if values and values[0] >= COLOUR:
-            rare = {value for value in values if self.pixels[value] < 2e-3 * self.total}
-            once = {value for value in rare if self.files[value] == 1 and len(self.tallies) >= 4}
-            return (rare & thin) | once
-        return set()
+                    leaders.append(value)
+        rare = {value for value in values if value >= COLOUR and self.pixels[value] < 2e-3 * self.total}
+        once = {value for value in rare if self.files[value] == 1 and len(self.tallies) >= 4}
+        return (thin if self.blended(values) else rare & thin) | once
 
 
 def _plain_values(
@@ -219,7 +233,10 @@ def _palettes_disagree(tallies: Sequence[Tally]) -> bool:
         pair for t in tallies if t.shown is not None for pair in zip(t.values.tolist(), t.shown.tolist(), strict=True)
     }
     true_colour = any(t.shown is None and t.values.max() >= COLOUR for t in tallies)
-    return len(pairs) > len(dict(pairs)) or bool(pairs and true_colour)
+    # An optimiser turns some grey masks into palette files, and may give white the index 0.
+    greys = {value for t in tallies if t.shown is None for value in t.values.tolist()}
+    renumbered = {shown for _, shown in pairs} <= greys and any(index != shown for index, shown in pairs)
+    return len(pairs) > len(dict(pairs)) or bool(pairs and true_colour) or renumbered
 
 
 def _names_a_value(text: str, names: Mapping[str, int]) -> bool:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from augwise.data.cache import Cache
-from augwise.data.classes import IGNORE
+from augwise.data.classes import IGNORE, Classes, spelled
 from augwise.data.dataset import Dataset
 from augwise.data.labels import average
 from augwise.data.order import Order
+from augwise.data.records import some
 from augwise.data.work import ahead
-from augwise.errors import InputError
+from augwise.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from augwise.pipeline import Compose
@@ -100,7 +101,19 @@ class Loader:
 
 
 def fitted(pipe: "Compose", dataset: Dataset) -> "Compose":
-    """The pipeline, told what the data set knows: its ignored index, nodata, colour bands and number of classes."""
+    """The pipeline, told what the data set knows: its ignored index, nodata, colour bands and classes."""
     known = {"nodata": dataset.spec.nodata, "rgb": dataset.spec.rgb}
     stated = {name: value for name, value in known.items() if value is not None}
-    return pipe.replace(ignore_index=IGNORE, num_classes=len(dataset.classes), **stated)
+    mirrored = [[_class_index(dataset.classes, name) for name in pair] for pair in pipe.mirror_classes]
+    return pipe.replace(ignore_index=IGNORE, num_classes=len(dataset.classes), mirror_classes=mirrored, **stated)
+
+
+def _class_index(classes: Classes, name: int | str) -> int:
+    """A recipe names a class as the user's labels do, but the pipeline is given class indices."""
+    for known in ([spelled(value) for value in classes.values], classes.names):
+        if str(name) in known:
+            return known.index(str(name))
+    raise InputError(
+        f"The recipe's mirror_classes has {name!r}, but the classes are {some(classes.names, 12)}. "
+        f"Give their names or their values in the labels.{suggest(str(name), classes.names)}"
+    )

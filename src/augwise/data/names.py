@@ -3,14 +3,15 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 Part = Literal["train", "val", "test"]
 
 PARTS: dict[str, Part] = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
-    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val"),
+    **dict.fromkeys(("test", "testing", "evaluation", "holdout", "heldout"), "test"),
 }
 _MASK = (
     "masks?|labels?|lbls?|gts?|groundtruths?|truths?|annotations?|anns?|annot|segs?|segmentations?|targets?|trimaps?"
@@ -22,13 +23,19 @@ _SUBJECT = "patient|subject|case|lesion|person|identity|participant|encounter|en
 _MASK_WORD = re.compile(_MASK)
 _IMAGE_WORD = re.compile(_IMAGE)
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+(?![a-z])|\d+")
+_GLUED = re.compile(rf"(?<![a-z])(train|val|valid|test)({_MASK}|images?|imgs?|set|data)(?![a-z])", re.I)
+_NNUNET = {
+    role + short: f"{role}_{part}" for role in ("images", "labels") for short, part in (("Tr", "train"), ("Ts", "test"))
+}
+_CONTAINERS = {"data", "set", "dataset", "split", "dir", "folder", "files", "samples", "list", "x", "y"}
 _MASK_AFFIX = re.compile(rf"(?:^|[\W_])(?:ground[\W_]truth|{_MASK})(?![^\W\d_])")
 _ANNOTATOR = re.compile(
     r"(?:^|[\W_])(ann[_-]?\d+|(?:annotator|rater|expert|observer|reader|grader)(?:[ _-]?\d+|[ _-][^\W_]+))(?![^\W_])"
 )
 _BAND = re.compile(r"(?:^|[_.-])(B\d{1,2}|B8A|band[_-]?\d{1,3}|red|green|blue|nir|swir\d*|VV|VH)(_\d0m)?$", re.I)
 _SUBJECT_ID = re.compile(rf"(?<![a-z])(?:{_SUBJECT})[ _-]?\d+")
-_SUBJECT_COLUMN = re.compile(rf"(?:{_SUBJECT}|group)[ _.-]?(id|no|nr|num|number|code)?")
+_SUBJECT_COLUMN = re.compile(rf"(?:{_SUBJECT}|group|pat|subj)[ _.-]?(id|uid|no\.?|nr\.?|num|number|code|#)?")
+_PERSON_COLUMN = re.compile(r"(?:patient|subject|identity|participant)(?:[ _.-]?name)?|pid|mrn")
 
 
 def folded(name: str) -> str:
@@ -39,6 +46,7 @@ def folded(name: str) -> str:
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """'SegmentationClass_02' gives segmentation, class and 02."""
+    name = _GLUED.sub(r"\1_\2", _NNUNET.get(name, name))
     return tuple(word.casefold() for word in _WORD.findall(unicodedata.normalize("NFC", name)))
 
 
@@ -59,11 +67,11 @@ def plain_words(name: str) -> tuple[str, ...]:
 def part_named(name: str) -> Part | None:
     """The split that a folder or table is named after: `train`, `images_valid`, `ISIC_Test_Data`; not `test_tube`."""
     found = {PARTS[word] for word in words(name) if word in PARTS}
-    if len(found) != 1:
+    if len(found) != 1 or "partition" in words(name):  # CelebA's `list_eval_partition` lists every part
         return None
     others = [word for word in plain_words(name) if not word.isdigit()]
     plain = not others or says_image(name) or says_mask(name) or words(name)[-1] in PARTS
-    return found.pop() if plain or {"data", "set", "dataset", "split", "dir", "list"} & set(others) else None
+    return found.pop() if plain or _CONTAINERS & set(others) else None
 
 
 def without_mask_words(stem: str) -> str:
@@ -73,6 +81,11 @@ def without_mask_words(stem: str) -> str:
 def before_mask_word(stem: str) -> str:
     """'a_mask_old' gives 'a'."""
     return _MASK_AFFIX.split(folded(stem))[0]
+
+
+def leading_words(stem: str) -> tuple[str, ...]:
+    """The plain words before any that says mask: '21_manual1' gives 21."""
+    return plain_words(" ".join(takewhile(lambda word: not _MASK_WORD.fullmatch(word), words(stem))))
 
 
 def split_annotator(name: str) -> tuple[str, str]:
@@ -96,7 +109,7 @@ def subject_in(name: str) -> str | None:
 def names_subjects(column: str, distinct: int) -> bool:
     """Whether a column plainly identifies patients or the like. One called just `lesion` may hold a diagnosis."""
     found = _SUBJECT_COLUMN.fullmatch(folded(column))
-    return bool(found and (found[1] or distinct > 20 or found[0] in ("patient", "subject", "identity", "participant")))
+    return bool(_PERSON_COLUMN.fullmatch(folded(column)) or (found and (found[1] or distinct > 20)))
 
 
 def natural(name: str) -> list[tuple[float, str]]:

@@ -109,7 +109,7 @@ def _with_classes(index: Index, like: Dataset) -> Index:
 def _with_annotator(index: Index, choice: str | None, found: Findings) -> Index:
     people = Counter(mask.annotator for sample in index.samples for mask in sample.masks)
     if choice in MERGES:
-        if len(people) > 1:
+        if len(people) > 1 and not any(problem.fatal for problem in found.problems):
             how = {"soft": "their average", "random": "one of them at each draw"}.get(choice or "", "their majority")
             found.notes.append(f"There are {len(people)} annotators ({some(sorted(people))}). The target is {how}.")
         return index

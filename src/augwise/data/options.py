@@ -26,7 +26,7 @@ class DataOptions(BaseModel):
     masks: str | None = Field(default=None, description="The masks or label polygons: a folder, a file or a glob.")
     table: str | None = Field(default=None, description="The label table, where DATA holds several.")
     label: str | None = Field(
-        default=None, description="The table column to classify by, or 'folder'. Masks are then unused."
+        default=None, description="The table column to classify by, 'folder' or 'subfolder'. Masks are then unused."
     )
     group: str | None = Field(
         default=None,

@@ -91,6 +91,10 @@ def read_indexed(path: Path, window: Window | None = None) -> tuple[np.ndarray, 
 
 
 def is_lossy(path: Path) -> bool:
+    if path.suffix.lower() == ".webp":  # which names its codec in its first chunks
+        with path.open("rb") as file:
+            start = file.read(4096)
+        return b"VP8 " in start and b"VP8L" not in start
     return path.suffix.lower() in (".jpg", ".jpeg", ".jfif", ".heic", ".heif")
 
 

@@ -1,4 +1,4 @@
-"""Working out from names and tables what a folder holds. No photo is decoded here."""
+"""Working out what a folder holds, from names and tables. Pixels are read only to settle a doubt."""
 
 from augwise.data.layouts.index import Index, index_folder, read_labels
 from augwise.data.layouts.listing import list_images

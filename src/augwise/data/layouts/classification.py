@@ -3,30 +3,40 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 
 import numpy as np
 
 from augwise.data import names
 from augwise.data.classes import Classes
 from augwise.data.layouts.listing import Entry
-from augwise.data.layouts.roles import shared_depth
-from augwise.data.layouts.tables import Table, canonical
+from augwise.data.layouts.roles import given_part, shared_depth
+from augwise.data.layouts.tables import BLANK, Table, canonical
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings, some
 from augwise.errors import InputError
 
 _LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "target", "diagnosis", "dx"}
 _SPLIT_HEADINGS = {"split", "partition", "set", "subset", "usage"}
-_ALSO_CLASSES = {"train", "raw", "original", "photo", "picture", "scene"}  # as folders beside other classes
-_BLANK = {"", "nan", "n/a", "#n/a", "na", "null", "-", "?"}
+_ALSO_CLASSES = {
+    "train",
+    "valid",
+    "evaluation",
+    "raw",
+    "original",
+    "photo",
+    "picture",
+    "scene",
+}  # as folders beside other classes
 
 
 def label_cells(images: Sequence[Entry], table: Table, label: str | None, found: Findings) -> list[str] | None:
     """Each image's label as it is spelled, empty where it has none. None if nothing here is a label."""
-    folders = class_folders(images)
-    if label == "folder" and not table.find(label):
+    by_folder = label in ("folder", "subfolder") and not table.find(label)
+    folders = class_folders(images, inner=label == "subfolder" if by_folder else None)
+    if by_folder:
         if folders is None:
-            raise InputError("--label folder needs one folder of images for each class, and there aren't two.")
+            raise InputError(f"--label {label} needs one folder of images for each class, and there aren't two.")
         column = None
     elif label:
         column = table.require(label, "--label")
@@ -35,6 +45,8 @@ def label_cells(images: Sequence[Entry], table: Table, label: str | None, found:
     else:
         column = _label_column(table, folders)
     if column is None:
+        if folders and not label:
+            _refuse_unclear_folders(images, folders)
         if folders:
             found.notes.append("Classes are the names of the folders.")
         return folders
@@ -42,9 +54,7 @@ def label_cells(images: Sequence[Entry], table: Table, label: str | None, found:
     found.notes.append(f"Classes are the column {column!r} of {path.name}.")
     cells: list[str] = table.columns[column].tolist()
     distinct = set(cells)
-    several = {
-        cell for cell in distinct if len(parts := re.split(r"\s*[;|,]\s*|\s+", cell)) > 1 and set(parts) <= distinct
-    }
+    several = _lists_of_labels(distinct)
     clashes = table.conflicts[column] | {n: (cell,) for n, cell in enumerate(cells) if cell in several}
     for number, labels in clashes.items():
         message = f"{path} gives {images[number].path.name} several labels ({' and '.join(labels)})"
@@ -63,7 +73,8 @@ def number_labels(cells: Sequence[str], options: DataOptions) -> tuple[Classes, 
     for cell, _ in Counter(cells).most_common():
         key = keys[cell] = canonical(cell)
         spellings.setdefault(key, key if key.lstrip("-").isdecimal() else " ".join(cell.split()))
-    dropped = _BLANK | {canonical(value) for value in options.ignore or ()}
+    blank = BLANK - {"-"} if "+" in spellings else BLANK  # a test's result
+    dropped = blank | {canonical(value) for value in options.ignore or ()}
     stated = {canonical(value): name for value, _, name in (text.partition("=") for text in options.classes or ())}
     if unknown := [key for key in stated if key not in spellings]:
         raise InputError(
@@ -76,14 +87,22 @@ def number_labels(cells: Sequence[str], options: DataOptions) -> tuple[Classes, 
     return classes, [number.get(keys[cell]) for cell in cells]
 
 
-def class_folders(images: Sequence[Entry]) -> list[str] | None:
-    """Each image's class folder. Where folders nest, as with patients, the classes are the level with fewest names."""
+def class_folders(images: Sequence[Entry], inner: bool | None = None) -> list[str] | None:
+    """Each image's class folder. Where folders nest, as with patients, the classes are the level with fewest names.
+
+    Where two levels could both be the classes, `inner` chooses.
+    """
     paths = {image.folders for image in images}
     beside_classes = {path[:-1] for path in paths if path and not _is_scaffold(path[-1])}
     kept = {path: tuple(name for name in path if not _is_scaffold(name)) for path in paths}
     for path in paths:
         if path and path[:-1] in beside_classes and path[-1].lower() in _ALSO_CLASSES:
             kept[path] += path[-1:]
+    # Where split folders hold the classes, a folder beside them, such as `unlabelled`, is not one more.
+    in_parts = {name for path in paths if given_part(path[:-1]) for name in kept[path][:1]}
+    for path in paths:
+        if len(in_parts) > 1 and not given_part(path):
+            kept[path] = tuple(dropwhile(lambda name: name not in in_parts, kept[path]))
     inside = set(filter(None, kept.values()))
     levels = [
         {path[level] for path in inside if len(path) > level} for level in range(max(map(len, inside), default=0))
@@ -92,22 +111,64 @@ def class_folders(images: Sequence[Entry]) -> list[str] | None:
     first = shared_depth(inside)
     full = [n for n in range(first, usual_depth) if len(levels[n]) > 1 and all(len(path) > n for path in inside)]
     level = min(full, key=lambda n: len(levels[n]), default=first)
+    worded = [n for n in full if not all(re.search(r"\d", name) for name in levels[n])]
+    if inner is not None and len(worded) > 1:
+        level = worded[inner]
     if level >= len(levels) or len(levels[level]) < 2 or all(map(names.subject_in, levels[level])):
         return None
     return [path[level] if len(path := kept[image.folders]) > level else "" for image in images]
 
 
-def split_column(table: Table) -> list[names.Part | None] | None:
-    """The split that a column gives each image. CelebA's `partition` counts from 0."""
+def split_column(table: Table, found: Findings) -> list[names.Part | None] | None:
+    """The split that a column gives each image."""
     for name, column in table.columns.items():
-        known: dict[str, names.Part | None] = {**names.PARTS, "": None}
-        if names.folded(name) == "partition":
-            known |= {"0": "train", "1": "val", "2": "test"}
-        if names.folded(name) in _SPLIT_HEADINGS:
-            parts = {cell: canonical(cell) for cell in np.unique(column).tolist()}
-            if set(parts.values()) <= set(known):
-                return [known[parts[cell]] for cell in column.tolist()]
+        if parts := _parts_in(name, column):
+            if unknown := [cell for cell, part in parts.items() if cell and not part]:
+                message = f"The column {name!r} of {table.sources[name]} has {some(unknown)}, which is no split"
+                found.warn(f"{message}. Those images count as training data.", table.sources[name])
+            return [parts[cell] for cell in column.tolist()]
     return None
+
+
+def _parts_in(name: str, column: np.ndarray) -> dict[str, names.Part | None] | None:
+    """The split that each cell stands for, if this column gives splits. CelebA's `partition` counts from 0."""
+    headed = names.folded(name) in _SPLIT_HEADINGS
+    if not (headed or names.part_named(str(column[(column != "").argmax()]))):
+        return None
+    numbered: dict[str, names.Part] = {"0": "train", "1": "val", "2": "test"}
+    numbered = numbered if names.folded(name) == "partition" else {}
+    parts = {cell: numbered.get(canonical(cell)) or names.part_named(cell) for cell in np.unique(column).tolist()}
+    given = set(parts.values()) - {None}
+    plain = len(given) > 1 and all(part for cell, part in parts.items() if cell)
+    return parts if plain or (headed and given) else None
+
+
+def _refuse_unclear_folders(images: Sequence[Entry], folders: list[str]) -> None:
+    """Folders that are more likely splits than classes, and two levels that cross, as sites and diagnoses do."""
+    classes = sorted(set(folders) - {""})
+    if len({names.PARTS[word] for name in classes for word in names.words(name) if word in names.PARTS}) > 1:
+        rests = Counter(map(names.plain_words, classes))
+        if max(rests.values()) > 1:
+            raise InputError(
+                f"The folders {some(classes)} could be splits or classes. Name splits train, val and test, or pass "
+                "--label folder if these are the classes."
+            )
+    outer, inner = (class_folders(images, inner) or folders for inner in (False, True))
+    both = {pair for pair in zip(outer, inner, strict=True) if all(pair)}
+    if outer != inner and len(both) >= 1.5 * len({name for _, name in both}):
+        raise InputError(
+            f"The classes could be the folders {some(sorted(set(outer) - {''}))}, or those inside them: "
+            f"{some(sorted(set(inner) - {''}))}. Choose with --label folder or --label subfolder."
+        )
+
+
+def _lists_of_labels(cells: set[str]) -> set[str]:
+    """Cells made of other labels, as `cat dog` is beside `cat` and `dog`, or that share an item with another list."""
+    items = {cell: re.split(r"\s*[;|]\s*", cell) for cell in cells}
+    uses = Counter(item for listed in items.values() for item in set(listed))
+    lists = {cell for cell, listed in items.items() if len(listed) > 1 and any(uses[item] > 1 for item in listed)}
+    words = {cell: re.split(r"\s*[;|,]\s*|\s+", cell) for cell in cells}
+    return lists | {cell for cell, parts in words.items() if len(parts) > 1 and set(parts) <= cells}
 
 
 def _label_column(table: Table, folders: list[str] | None) -> str | None:
@@ -130,13 +191,15 @@ def _label_column(table: Table, folders: list[str] | None) -> str | None:
 
 
 def _could_be_labels(name: str, column: np.ndarray) -> bool:
-    distinct = {canonical(cell) for cell in np.unique(column[:5000]).tolist()} - _BLANK
+    distinct = {canonical(cell) for cell in np.unique(column[:5000]).tolist()} - BLANK
     if len(distinct) < 2:
-        distinct = {canonical(cell) for cell in np.unique(column).tolist()} - _BLANK
+        distinct = {canonical(cell) for cell in np.unique(column).tolist()} - BLANK
     if len(distinct) < 2 or names.folded(name) in _SPLIT_HEADINGS or names.names_subjects(name, len(distinct)):
         return False
     if "".join(names.words(name)) in _LABEL_HEADINGS:
         return True
+    if _parts_in(name, column):
+        return False
     return len(distinct) <= min(max(len(column) // 2, 2), 100) and not any(map(_is_fraction, distinct))
 
 

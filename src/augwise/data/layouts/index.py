@@ -1,5 +1,6 @@
 """From a folder to a list of labelled images."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,14 @@ import numpy as np
 from augwise.data import names
 from augwise.data.classes import Classes
 from augwise.data.formats import rasters, readers
-from augwise.data.layouts import classification, listing, pairing, roles, tables
+from augwise.data.layouts import classification, glance, listing, pairing, roles, tables
 from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
 from augwise.data.layouts.subjects import Subjects, find_subjects
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings, Sample, Source
 from augwise.errors import InputError
+
+_FEW_FOLDERS = 20
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
     root, options = _located(path, options)
     entries = listing.walk(root)
     images, masks = _images_and_masks(root, entries, options)
+    if not (options.images or options.masks) and _are_a_class(masks, images):
+        images, masks = sorted(images + masks), []
     pairs, orphans = pairing.pair(images, masks) if masks else ({}, [])
     segments = _is_segmentation(images, masks, pairs, options)
     example = (images[0], masks[0]) if images and masks else None
@@ -43,15 +48,19 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         if masks:
             raise InputError(f"{root} has only masks, such as {masks[0].path}. Check --images and --masks.")
         raise InputError(f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
-    sheets = listing.matching(root, options.table, "--table") if options.table else [*filter(tables.is_table, entries)]
+    sheets = (
+        listing.matching(root, options.table, "--table") if options.table else [*filter(tables.may_hold_truth, entries)]
+    )
     table = tables.join([entry for entry in sheets if entry.kind not in readers.SUFFIXES], images, found)
     cells = None if segments else classification.label_cells(images, table, options.label, found)
     if not pairs and cells is None:
         listing.refuse_volumes(entries)
         raise InputError(_no_labels(root, images, example, sheets, found))
+    if cells and not options.label:
+        _refuse_masks_as_class(root, images, cells, example)
 
     classes, labels = classification.number_labels(cells, options) if cells else (None, [None] * len(images))
-    parts = _given_parts(images, table, pairs, cells)
+    parts = _given_parts(images, table, pairs, cells, found)
     samples, unlabelled = [], []
     for row, (name, image) in enumerate(zip(listing.distinct_ids(images), images, strict=True)):
         drawn = pairing.annotations(image, pairs[row], options.annotators is not None, found) if row in pairs else ()
@@ -108,6 +117,33 @@ def _is_segmentation(
     return bool(options.masks or (pairs and not (by_chance and classification.class_folders(images))))
 
 
+def _are_a_class(masks: list[Entry], images: list[Entry]) -> bool:
+    """True of `mask/` beside `nomask/`, or `manual/` beside `automatic/`, when the files in it are photos."""
+    apart = not {mask.folders for mask in masks} & {image.folders for image in images}
+    if not (masks and images and apart) or any(map(roles.plainly_mask, masks)):
+        return False
+    among_classes = not any(names.says_image(name) for image in images[:1] for name in image.folders[-1:])
+    return among_classes and glance.hold(masks, "photos")
+
+
+def _refuse_masks_as_class(
+    root: Path, images: list[Entry], labels: list[str], unpaired: tuple[Entry, Entry] | None
+) -> None:
+    """Images beside masks that did not pair with them look, by their names, just like one folder per class."""
+    folders: dict[str, list[Entry]] = defaultdict(list)
+    for image, label in zip(images, labels, strict=True):
+        if label in image.folders or (unpaired and not label and names.says_mask(image.id)):
+            folders[label].append(image)
+    if len(folders) > _FEW_FOLDERS:
+        return
+    masks = next((files for files in folders.values() if glance.hold(files, "masks")), None)
+    if masks and any(glance.hold(files, "photos") for files in folders.values()):
+        raise InputError(
+            f"{masks[0].path} and the files beside it look like masks, but they don't each pair with one image in "
+            f"{root}. Say which is which with --images and --masks. If the folders are classes, pass --label folder."
+        )
+
+
 def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:
     def pictures(among: Sequence[Entry]) -> list[Entry]:
         return listing.stack_bands(entry for entry in among if entry.kind in readers.SUFFIXES)
@@ -135,9 +171,9 @@ def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) ->
 
 
 def _given_parts(
-    images: list[Entry], table: tables.Table, pairs: dict[int, list[Entry]], labels: list[str] | None
+    images: list[Entry], table: tables.Table, pairs: dict[int, list[Entry]], labels: list[str] | None, found: Findings
 ) -> list[names.Part | None]:
-    column = classification.split_column(table) or [None] * len(images)
+    column = classification.split_column(table, found) or [None] * len(images)
     parts = [
         column[row]
         or roles.given_part(image.folders[:-1] if labels and image.folders[-1:] == (labels[row],) else image.folders)

@@ -24,7 +24,7 @@ def pair(images: Sequence[Entry], masks: Sequence[Entry]) -> tuple[dict[int, lis
     pairs: dict[int, list[Entry]] = defaultdict(list)
     left = list(masks)
     for image_key, mask_key in _rules():
-        if not left:
+        if not left or (pairs and image_key is _without_last_word):
             break
         holders: dict[Hashable, list[int]] = defaultdict(list)
         for number, image in enumerate(images):
@@ -85,14 +85,24 @@ def _rules() -> list[tuple[Key, Key]]:
     def before_last_word(entry: Entry) -> str:
         return names.folded(entry.stem).rpartition("_")[0]
 
+    def leading_words(entry: Entry) -> tuple[str, ...]:
+        return names.leading_words(entry.stem)
+
     both: list[Key] = [within(case, exact), within(folder_words, exact), exact, within(case, loose), loose]
     return [
         *((key, key) for key in both),
         (within(case, exact), within(case, before_mask_word)),
         (exact, before_mask_word),
         (exact, before_last_word),
+        (loose, leading_words),  # 21_training and 21_manual1
         (case, case),  # one folder per case, with one image in it
+        (_without_last_word, leading_words),
     ]
+
+
+def _without_last_word(image: Entry) -> tuple[str, ...]:
+    """For `a_0000` and `a_leftImg8bit`. It is a guess, so it serves only where nothing else pairs any mask."""
+    return names.plain_words(image.stem.rpartition("_")[0])
 
 
 def _same_part(image: Entry, mask: Entry) -> bool:

@@ -8,13 +8,15 @@ import numpy as np
 from augwise.data import names
 from augwise.data.layouts.listing import Entry
 from augwise.data.layouts.roles import own_folders
-from augwise.data.layouts.tables import Table, canonical
+from augwise.data.layouts.tables import BLANK, Table, canonical
 from augwise.data.records import Findings
 from augwise.errors import InputError
 
 _NUMBERED_TILE = re.compile(r"(.+?)[_-](?:tile|patch|crop|chip|slice|frame)[_-]?\d+(?:[_-]\d+)*", re.I)
 _PLACED_TILE = re.compile(r"(.+?)[_-]([xyrc]?\d{1,5}[_-][xyrc]?\d{1,5})", re.I)
-_UNKNOWN = {"", "nan", "n/a", "#n/a", "na", "null", "none", "unknown", "-", "?"}
+_ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-f]{16,}")
+_COPY = re.compile(r"(.+?)[ _-]+(?:aug|augmented|copy|[hv]?flip|flipped|rot|rotated?)(?![a-z]).*", re.I)
+_UNKNOWN = BLANK | {"none", "unknown"}
 
 Subjects = list[str]  # one for each image, empty where unknown
 
@@ -60,6 +62,7 @@ def _plain(images: Sequence[Entry], table: Table, labels: Sequence[str] | None) 
     if not all(map(str.isdecimal, stems)):
         ways["the case in their names"] = [names.subject_in(stem) or "" for stem in stems]
         ways["the scene in their names"] = _tiled_scenes(stems)
+        ways["the original in their names"] = _originals(images)
     ways["their folders"] = _case_folders(images, labels)
     return {way: subjects for way, subjects in ways.items() if _is_of_use(subjects, labels)}
 
@@ -83,8 +86,31 @@ def _case_folders(images: Sequence[Entry], labels: Sequence[str] | None) -> Subj
     if any(spelled.values()):
         return [spelled[path] for path in folders]
     classes = set(labels or ())
+    enough = max(5, 2 * len(classes) + 1)
+    # Names that recur under many parents, as a class or a magnification does, are kinds of image within one case.
+    paths = set(folders)
+    while len({path[:-1] for path in paths}) >= enough and 2 * len({path[-1:] for path in paths}) <= len(paths):
+        folders = [path[:-1] for path in folders]
+        paths = set(folders)
     cases = ["/".join(path) if set(path) - classes else "" for path in folders]
-    return cases if len(set(cases)) >= max(5, 2 * len(classes) + 1) else [""] * len(images)
+    return cases if len(set(cases)) >= enough else [""] * len(images)
+
+
+def _originals(images: Sequence[Entry]) -> Subjects:
+    """The image that each was made from, in a set that was augmented on disk: `a_aug3` beside `a`, or by Roboflow."""
+    stems = {image.stem for image in images}
+
+    def original(stem: str) -> str:
+        if found := _ROBOFLOW_COPY.fullmatch(stem):
+            return found[1]
+        return found[1] if (found := _COPY.fullmatch(stem)) and found[1] in stems else stem
+
+    originals = [original(image.stem) for image in images]
+    copied = {name for name, image in zip(originals, images, strict=True) if name != image.stem}
+    return [
+        "/".join((*own_folders(image.folders), name)) if name in copied else ""
+        for name, image in zip(originals, images, strict=True)
+    ]
 
 
 def _tiled_scenes(stems: Sequence[str]) -> Subjects:

@@ -22,6 +22,8 @@ _FILE_HEADING = re.compile(r"file|image|img|path|name|photo|picture|id\b", re.I)
 _WHOLE_NUMBER = re.compile(r"^\+?(-?\d+)(?:[.,]0+)?$")
 _NOWHERE, _SEVERAL = -1, -2
 
+BLANK = frozenset({"", "nan", "n/a", "#n/a", "na", "null", "-", "?"})  # cells that say nothing
+
 
 @dataclass
 class Table:
@@ -54,6 +56,11 @@ def is_table(entry: Entry) -> bool:
     return entry.kind in sheets.TEXT_SUFFIXES | sheets.WORKBOOK_SUFFIXES
 
 
+def may_hold_truth(entry: Entry) -> bool:
+    """Kaggle's `sample_submission.csv` and our own `predictions.csv` look just like labels."""
+    return is_table(entry) and not {"submission", "predictions"} & set(names.words(entry.stem))
+
+
 def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Table:
     """Reads every table that has a column of these images' names."""
     table = Table()
@@ -65,10 +72,9 @@ def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Ta
         finder = finders[scope] = finders.get(scope) or _Finder(images, scope)
         try:
             for rows in sheets.read_sheets(file.path):
-                if part and len(files) > 1:
-                    table.parts |= dict.fromkeys(_add(table, file.path, rows, finder, found), part)
-                else:
-                    _add(table, file.path, rows, finder, found)
+                listed = _add(table, file.path, rows, finder, found)
+                if part:
+                    table.parts |= dict.fromkeys(listed, part)
         except (InputError, OSError) as error:
             found.warn(f"{error} The table is not used.", file.path)
     return table
@@ -161,12 +167,13 @@ def _merge(table: Table, name: str, path: Path, listed: np.ndarray, cells: np.nd
 
 
 def _file_column(cells: list[tuple[str, ...]], finder: _Finder) -> tuple[int, np.ndarray]:
-    """The column that names the most images, and the image of each row. Row numbers can match too, and lose a tie."""
-    best: tuple[tuple[int, bool, bool], int, dict[str, int]] | None = None
+    """The column that names the most images, and the image of each row. Other numbers can match too, and lose ties."""
+    best: tuple[tuple[int, bool, int], int, dict[str, int]] | None = None
     for place, column in enumerate(cells):
         numbers = {cell: finder(cell) for cell in set(column)}
         hits = [cell for cell, number in numbers.items() if number != _NOWHERE]
-        headed = any(_FILE_HEADING.search(cell) for cell in column[:10] if numbers[cell] == _NOWHERE)
+        headings = [cell for cell in column[:10] if numbers[cell] == _NOWHERE and _FILE_HEADING.search(cell)]
+        headed = max((1 if names.names_subjects(cell, 0) else 2 for cell in headings), default=0)
         worded = bool(hits) and not hits[0].strip().isdecimal()
         score = (len(hits) * (2 if headed or worded else 1), worded, headed)
         if best is None or score > best[0]:
