@@ -254,3 +254,11 @@ def test_named_bands_are_found_by_name_and_others_refused(tmp_path):
 def test_a_model_of_photos_refuses_a_fourth_band_that_is_no_transparency(tmp_path):
     with pytest.raises(InputError, match="has 4 bands"):
         opened(pairs(tmp_path / "a")).spec.read([save_raster(tmp_path / "b.tif", photo(0, bands=4))])
+
+
+def test_one_polygon_for_each_class_is_not_taken_for_one_class(tmp_path):
+    save_raster(tmp_path / "scene.tif", reflectance(0, WIDE))
+    save_polygons(tmp_path / "a.gpkg", [(10, 20, 90, 150), (120, 200, 180, 280)], name=["water", "forest"])
+    with pytest.raises(InputError, match="--field name, or --field none"):
+        opened(tmp_path)
+    assert opened(tmp_path, field="none").classes.binary

@@ -70,15 +70,20 @@ def _class_field(columns: dict[str, list[str]], path: Path) -> str | None:
     # Fields that divide the polygons in the same way, such as a class's number and its name, are one choice.
     if named and len({tuple(map(columns[name].index, columns[name])) for name in named}) == 1:
         return named[0]
-    possible = named or [
-        name for name, cells in columns.items() if 2 <= len(set(map(folded, cells))) <= min(len(cells) / 2, 50)
-    ]
+    possible = named or [name for name, cells in columns.items() if _could_be_classes(cells)]
     if possible:
         raise InputError(
             f"The class of the polygons in {path} could be in {some(possible, 12)}. Pass --field {possible[0]}, "
             "or --field none if they are all of one class."
         )
     return None
+
+
+def _could_be_classes(cells: list[str]) -> bool:
+    """Values that repeat, or a few words: a dissolved layer has one feature for each class."""
+    distinct = set(map(folded, cells))
+    worded = not any(character.isdigit() for cell in distinct for character in cell)
+    return 2 <= len(distinct) <= max(min(len(cells) / 2, 50), 20 * worded)
 
 
 def _layer(path: Path, crs: str | None) -> _Layer:
