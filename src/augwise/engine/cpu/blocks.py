@@ -1,4 +1,4 @@
-"""Memory for results. Fresh pages cost more to fault in than a pass costs to fill them, so large blocks are used again."""
+"""Memory for results. Fresh pages cost more to fault in than to fill, so large blocks are used again."""
 
 import weakref
 from collections import deque
@@ -14,7 +14,7 @@ _free: deque[np.ndarray] = deque(maxlen=4)  # its appends and pops are atomic, s
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """As `numpy.empty`. A block returns once nothing refers to the array, to a view of it or to a tensor made from it."""
+    """As `numpy.empty`. A block returns once nothing refers to the array, a view of it or a tensor made from it."""
     size = prod(shape) * dtype.itemsize
     if not SMALLEST <= size <= LARGEST:
         return np.empty(shape, dtype)

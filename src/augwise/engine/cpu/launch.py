@@ -17,8 +17,8 @@ from augwise.engine.units import FLOAT32, Units
 from augwise.errors import InputError
 
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
-TURNED_WIDTH = 64  # a turned pass walks down source columns, so its tiles are squarer
-TURN = 0.5
+TURNED_WIDTH = 32  # a turned pass walks down source columns, so its tiles are squarer
+TURN = 0.05  # the slope from which a pass counts as turned
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 
 _NOTHING = np.zeros(0, np.uint8)
@@ -61,12 +61,14 @@ def _sampler(job: Pass, units: Units, footprint: tuple[float, float]) -> tuple[i
     """The sampler, its kind of weights, and its taps along x and y."""
     if job.interpolation is None or job.interpolation == "nearest":
         still = not job.moves and units.bands in (1, 3) and not units.has_nodata
-        return (L.ROWS if still else L.NEAREST), L.BOX, 1, 1
+        return (L.ROWS if still else L.DEEP if units.bands > 4 else L.NEAREST), L.BOX, 1, 1
     weights, taps_x = _FILTERS.get(job.interpolation, (L.BOX, 2))
     taps_y = taps_x
     if footprint != _PLAIN:
         weights, taps_x, taps_y = L.BOX, ceil(footprint[0]) + 1, ceil(footprint[1]) + 1
     bilinear = weights == L.BOX and footprint == _PLAIN
+    if bilinear and units.bands > 4:
+        return L.DEEP, weights, taps_x, taps_y
     if not job.upright or units.has_nodata:
         return (L.BILINEAR if bilinear else L.TAPS), weights, taps_x, taps_y
     small = bilinear and units.dtype == np.uint8 and units.bands <= 4
@@ -89,7 +91,7 @@ def _buffers(
     height = (TILE if bands <= 4 else TILE // 2) // width or 1
     size, (work, strips, line) = height * width, _scratch.buffers
     if work_rows > len(work) or size > TILE:
-        work = _aligned(work_rows, size)
+        work = _aligned(work_rows, max(size, TILE))
     if keeps or bands + 3 > len(strips) or size > TILE:
         tiles = ceil(job.height / height) * ceil(job.width / width) if keeps else 1
         strips = _aligned(tiles * bands + 3, size)
@@ -131,16 +133,19 @@ def launch(
         raw_fills = np.frombuffer(b"".join(fills), _BYTE)
 
     tile_height, tile_width, work, strips, line = _buffers(job, sampler, taps_x, table.most_bands, table.takes_mean)
+    a, _, d, e = job.linear  # how far on in the source the next tile lies, for prefetching
+    across, down = (int(a * tile_width), int(d * tile_width)) if tile_width < width else (0, int(e * (tile_height + 2)))
     # Plain tuples in the order of `layout.Source` and `layout.Target`, which Python makes several times faster.
     source = (
         L.DTYPES[units.dtype], units.bands, job.window[2], job.window[3], pixel_bytes, row_bytes,
-        sampler, weights, taps_x, taps_y, table.nodata_at,
+        sampler, weights, taps_x, taps_y, table.nodata_at, down * row_bytes + across * pixel_bytes,
     )  # fmt: skip
     target = (
         L.DTYPES[result.dtype], result.bands, height, width, planar,
         tile_height, tile_width, table.most_bands * table.takes_mean,
         Table.MOVES_AT, len(job.moves), len(table.head), table.last_rescale_at() if planar else 0,
         table.fills or mask is not None, mask_bytes, mask_row_bytes,
+        down * mask_row_bytes + across * mask_bytes,
     )  # fmt: skip
     numbers, data = table.arrays()
     compiled()(source, target, numbers, data, raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, work, strips, line)

@@ -22,7 +22,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.maths import clip, lerp
-from augwise.engine.cpu.kernel.memory import fetch4, load, rest, store
+from augwise.engine.cpu.kernel.memory import fetch4, int_at, load, prefetch, rest, store
 
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12
@@ -133,6 +133,16 @@ def point_at_nearest(source: Source, pixel_bytes: int, row_bytes: int, work: np.
     for i in range(0, size, LANES):
         x, y = load(work, L.XS, i), load(work, L.YS, i)
         store(work, L.OFFSETS, i, nearest_offsets(source, pixel_bytes, row_bytes, x, y))
+
+
+@inline
+def prefetch_next_tile(pixels: np.ndarray, ahead: int, work: np.ndarray, i: int) -> None:
+    """The next tile reads about `ahead` bytes on from these OFFSETS. The CPU can't foresee a walk across rows.
+
+    Lanes are taken in turn, since neighbouring rows of a tile mostly share their cache lines.
+    """
+    for k in range(4):
+        prefetch(pixels, int_at(work, L.OFFSETS, i + 4 * k + (i >> 6 & 3)) + ahead)
 
 
 @kernel

@@ -12,6 +12,7 @@ from numba import types
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel import paint, values
 from augwise.engine.cpu.kernel.coordinates import find_outside, locate, point_at_nearest
+from augwise.engine.cpu.kernel.deep import read_deep
 from augwise.engine.cpu.kernel.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
 from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS, LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Source, Target, Tile
@@ -105,9 +106,11 @@ def _read(
     else:
         if source.sampler == L.BILINEAR:
             read_bilinear(source, image, table, work, strip, tile.size)
+        elif source.sampler == L.DEEP:
+            read_deep(source, image, table, work, strip, tile.size)
         else:
             read_separable(source, image, table, tile, y_step, work, L.COVERAGE + moves, line, strip)
-        if source.dtype == L.FLOAT32 or source.nodata_at:
+        if source.taps_x > 1 and (source.dtype == L.FLOAT32 or source.nodata_at):
             return not has_nan(strip, source.bands, tile.size)
     return True
 

@@ -6,7 +6,14 @@ A pixel's bands lie side by side, so each read takes four. The strip has spare r
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, nearest_offsets, point_at_nearest, subpixels
+from augwise.engine.cpu.kernel.coordinates import (
+    SUBPIXEL_BITS,
+    SUBPIXELS,
+    nearest_offsets,
+    point_at_nearest,
+    prefetch_next_tile,
+    subpixels,
+)
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -90,6 +97,7 @@ def read_nearest(
 ) -> None:
     point_at_nearest(source, source.pixel_bytes, source.row_bytes, work, size)
     for i in range(0, size, LANES):
+        prefetch_next_tile(image, source.ahead, work, i)
         for band in range(0, source.bands, 4):
             values = _four_bands(source, image, table, band, 0, work, i)
             for k in range(4):
@@ -105,10 +113,11 @@ def between(x: Floats, size: int) -> tuple[Ints, Floats]:
 
 
 @kernel
-def read_bilinear(
-    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
-) -> None:
-    """Nodata spreads to its neighbours here, so `read_taps` reads those again."""
+def point_between(source: Source, work: np.ndarray, size: int) -> tuple[int, int]:
+    """Fills OFFSETS with the first of the four pixels around each point, and ACROSS and DOWN with the others' weights.
+
+    Returns how many bytes on the right neighbour lies, and the one below.
+    """
     for i in range(0, size, LANES):
         x, across = between(load(work, L.XS, i), source.width)
         y, down = between(load(work, L.YS, i), source.height)
@@ -117,10 +126,20 @@ def read_bilinear(
         store(work, L.DOWN, i, down)
     right = source.pixel_bytes if source.width > 1 else 0
     below = source.row_bytes if source.height > 1 else 0
+    return right, below
+
+
+@kernel
+def read_bilinear(
+    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
+    """Nodata spreads to its neighbours here, so `read_taps` reads those again."""
+    right, below = point_between(source, work, size)
     if source.dtype == L.UINT8 and source.bands <= 4 and not source.nodata_at:
-        _blend_bytes(image, source.bands, below, work, strip, size)
+        _blend_bytes(image, source.bands, below, source.ahead, work, strip, size)
         return
     for i in range(0, size, LANES):
+        prefetch_next_tile(image, source.ahead, work, i)
         across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
         for band in range(0, source.bands, 4):
             a, b = (
@@ -148,8 +167,11 @@ def byte_pairs(image: np.ndarray, shift: int, bands: int, work: np.ndarray, row:
 
 
 @inline
-def _blend_bytes(image: np.ndarray, bands: int, below: int, work: np.ndarray, strip: np.ndarray, size: int) -> None:
+def _blend_bytes(
+    image: np.ndarray, bands: int, below: int, ahead: int, work: np.ndarray, strip: np.ndarray, size: int
+) -> None:
     for i in range(0, size, LANES):
+        prefetch_next_tile(image, ahead, work, i)
         a, b = byte_pairs(image, 0, bands, work, L.OFFSETS, i)
         c, d = byte_pairs(image, below, bands, work, L.OFFSETS, i)
         across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)

@@ -12,7 +12,7 @@ UINT8, UINT16, INT16, FLOAT32 = range(4)
 DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
-NO_IMAGE, ROWS, NEAREST, BILINEAR, TAPS, SEPARABLE, UPRIGHT_BYTES = range(7)
+NO_IMAGE, ROWS, NEAREST, BILINEAR, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(8)
 BOX, CUBIC, LANCZOS = range(3)
 
 # A move in the table: kind, border mode, the input frame's height and width, and nine numbers of its own.
@@ -30,7 +30,7 @@ UNITS_HEAD = 4
 
 # Rows of the work array, each with a value for every pixel of a tile. A coverage row for each move follows, and then
 # the separable sampler's offsets and weights.
-XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, COVERAGE = range(7)
+XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, SPARE, COVERAGE = range(8)
 
 
 class Source(NamedTuple):
@@ -47,6 +47,7 @@ class Source(NamedTuple):
     taps_x: int
     taps_y: int
     nodata_at: int  # where the table has each band's nodata, or 0; the footprint is its first two numbers
+    ahead: int  # about how many bytes further on the next tile reads
 
 
 class Target(NamedTuple):
@@ -67,6 +68,7 @@ class Target(NamedTuple):
     needs_coordinates: int  # whether a mask or a fill needs every pixel's
     mask_bytes: int  # per pixel; 0 without a mask
     mask_row_bytes: int
+    mask_ahead: int
 
 
 class Tile(NamedTuple):

@@ -198,6 +198,22 @@ store = _define(lambda rows, row, i, lanes: types.none, lambda call: call.write(
 int_at = _define(
     lambda rows, row, i: types.int64, lambda call: call.builder.sext(call.read(call.cell(0, 1), I32), INDEX)
 )
+float_at = _define(lambda rows, row, i: types.float32, lambda call: call.read(call.cell(0, 1), ir.FloatType()))
+
+
+def _emit_transposed(call: _Call) -> ir.Value:
+    builder, first = call.builder, call.cell(0, LANES * LANES)
+    vectors = [call.read(builder.gep(first, [INDEX(k * LANES)]), FLOATS.llvm) for k in range(LANES)]
+    zips = [[i // 2 + i % 2 * LANES + half for i in range(LANES)] for half in (0, LANES // 2)]
+    for _ in range(4):  # zipping the first half of the rows with the second, four times over, transposes them
+        vectors = [
+            shuffle(builder, a, b, order) for a, b in zip(vectors[:8], vectors[8:], strict=True) for order in zips
+        ]
+    return call.context.make_tuple(builder, call.result, vectors)
+
+
+# transposed(rows, row, i) takes the 256 values from there as a square, and gives its columns.
+transposed = _define(lambda rows, row, i: types.UniTuple(FLOATS, LANES), _emit_transposed)
 
 # read(array, i) gives array[i:i + 16] as floats. write(array, i, floats, count) sets up to `count` items from i on,
 # rounding for an integer array, whose range the values must lie in.
@@ -279,6 +295,15 @@ def _fetcher(words: int) -> Any:
 
 
 fetch1, fetch2, fetch4 = _fetcher(1), _fetcher(2), _fetcher(4)
+
+
+def _emit_prefetch(call: _Call) -> None:
+    address = call.byte(call.array(0), call.builder.mul(call.index(1), call.itemsize))
+    call_llvm(call.builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
+
+
+# prefetch(array, i) asks for array[i]'s cache line. It is only a hint, so any index is safe.
+prefetch = _define(lambda array, i: types.none, _emit_prefetch)
 
 
 def _emit_copy_bytes(call: _Call) -> None:

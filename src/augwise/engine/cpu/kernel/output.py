@@ -3,6 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.coordinates import prefetch_next_tile
 from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel, to_floats, where
 from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.memory import (
@@ -106,6 +107,7 @@ def _copy_bytes_by_lanes(
     for row in range(tile.rows):
         at, pixel = row * tile.pitch, (tile.top + row) * target.width + tile.left
         for i in range(0, tile.columns, LANES):
+            prefetch_next_tile(pixels, target.mask_ahead, work, at + i)
             labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
             for move in range(target.moves if bordered else 0):
                 labels = where(load_ints(work, L.OUTSIDE, at + i) == move + 1, fills[move], labels)

@@ -54,8 +54,8 @@ def _blend_line(
         upper, upper_weight = tap(y, source.height, source.weights, table[1], source.taps_y, number)
         lower, lower_weight = tap(y, source.height, source.weights, table[1], source.taps_y, number + 1)
         store(work, L.OFFSETS, 0, upper * source.row_bytes)
-        store(work, L.OUTSIDE, 0, lower * source.row_bytes)
-        rows = int_at(work, L.OFFSETS, 0), int_at(work, L.OUTSIDE, 0)
+        store(work, L.SPARE, 0, lower * source.row_bytes)
+        rows = int_at(work, L.OFFSETS, 0), int_at(work, L.SPARE, 0)
         _add_rows(
             source.dtype, image, line, source.width * source.bands, rows, (upper_weight, lower_weight), number == 0
         )
