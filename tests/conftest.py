@@ -23,7 +23,8 @@ def real_data():
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keeps tests out of the user's own cache of decoded images."""
+    """Keeps tests out of the user's own cache of decoded images, and out of their count of looks at test sets."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AUGWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield

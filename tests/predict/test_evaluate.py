@@ -107,3 +107,22 @@ def test_a_table_without_the_columns_is_refused(tmp_path):
     (tmp_path / "p.csv").write_text("name,guess\na,b\n")
     with pytest.raises(InputError, match="needs the columns 'file' and 'label'"):
         commands.evaluate(tmp_path / "p.csv", tmp_path / "p.csv")
+
+
+def test_labels_in_another_spelling_are_refused_and_a_stray_one_is_named(tmp_path, caplog):
+    (tmp_path / "t.csv").write_text("photo,smile\na,-1\nb,1\nc,-1\n")
+    (tmp_path / "p.csv").write_text("file,label\na,0\nb,1\nc,0\n")
+    with pytest.raises(InputError, match=r"holds 0, but the labels of .* are -1, 1"):
+        commands.evaluate(tmp_path / "p.csv", tmp_path / "t.csv")
+    (tmp_path / "p.csv").write_text("file,label\na,-1\nb,1\nc,0\n")
+    assert commands.evaluate(tmp_path / "p.csv", tmp_path / "t.csv").overall["accuracy"] == 2 / 3
+    assert "hold 0, which no true label is" in caplog.text
+
+
+def test_a_sample_submission_beside_the_labels_is_no_truth(tmp_path):
+    (tmp_path / "truth").mkdir()
+    (tmp_path / "truth/labels.csv").write_text("file,label\na,0\nb,1\n")
+    (tmp_path / "truth/sample_submission.csv").write_text("file,label\nc,0\nd,0\n")
+    (tmp_path / "p.csv").write_text("file,label\na,0\nb,1\nc,1\nd,1\n")
+    scores = commands.evaluate(tmp_path / "p.csv", tmp_path / "truth")
+    assert (scores.samples, scores.overall["accuracy"]) == (2, 1)

@@ -155,3 +155,17 @@ def test_a_classifier_writes_a_table_that_a_spreadsheet_will_not_run(classifier,
     scores = commands.evaluate(tmp_path, classifier / "data")
     assert scores.samples == 36
     assert scores.overall["accuracy"] > 0.9
+
+
+def test_a_table_of_the_users_own_is_not_written_over(classifier, tmp_path):
+    for _ in range(2):
+        commands.predict(classifier / "run", classifier / "data" / "blue", tmp_path)
+    (tmp_path / "predictions.csv").write_text("file,label\na.png,checked by hand\n")
+    with pytest.raises(InputError, match="is not a prediction"):
+        commands.predict(classifier / "run", classifier / "data" / "blue", tmp_path)
+    assert "by hand" in (tmp_path / "predictions.csv").read_text()
+
+
+def test_a_data_sets_masks_are_not_taken_for_images(photos, tmp_path):
+    assert commands.predict(photos / "run", photos / "data", tmp_path).images == 20
+    assert commands.evaluate(tmp_path, photos / "data").overall["jaccard"] > 0.8

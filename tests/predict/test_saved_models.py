@@ -4,11 +4,13 @@ import shutil
 import numpy as np
 import pytest
 
+import augwise as aw
 from augwise import commands
+from augwise.data import DataOptions
 from augwise.errors import InputError
 from augwise.models import load_model
 from augwise.predict.whole import probabilities
-from tests.train.drawn_sets import scene
+from tests.train.drawn_sets import QUICK, scene
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,11 @@ def test_the_onnx_file_takes_raw_pixels_with_nodata(rasters, tmp_path):
     (found,) = session.run(None, {"images": pixels.transpose(2, 0, 1)[None].astype(np.float32)})
     np.testing.assert_allclose(found[0], probabilities(load_model(rasters / "run"), pixels, "none"), atol=1e-4)
     assert json.loads(session.get_modelmeta().custom_metadata_map["augwise"])["size"] == 32
+
+
+def test_a_loaded_model_reads_its_own_bands_and_keeps_a_scenes_resolution(rasters, tmp_path):
+    commands.train(rasters / "data", tmp_path, "none", DataOptions(bands="5,4,3,2,1"), QUICK)
+    model, file = load_model(tmp_path), rasters / "data" / "images" / "s0.tif"
+    given = aw.read_image(file)[..., ::-1]
+    expected = np.where(given == -9999, 0, (given - model.card.mean) / model.card.std)
+    np.testing.assert_allclose(model.preprocess(model.read(file)).permute(1, 2, 0), expected, atol=1e-4)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import augwise as aw
+from augwise import commands
 from augwise.commands import study
 from augwise.errors import InputError
 from augwise.study.folder import held
@@ -70,6 +71,13 @@ def test_looks_at_the_test_set_are_counted_across_folders(spots, tmp_path):
     made = Made({"flips": 0.05})
     assert [made.study(spots(110), tmp_path / "a").test.looks for _ in range(2)] == [1, 1]
     assert made.study(spots(110), tmp_path / "b", seeds=2).test.looks == 2
+
+
+def test_a_training_run_is_a_look_at_the_test_set_too(spots, tmp_path):
+    commands.train(
+        spots(40), tmp_path / "run", "none", settings=TrainSettings(model="tiny", size=32, steps=1, threads=1)
+    )
+    assert Made().study(spots(40), tmp_path / "out").test.looks == 2
 
 
 def test_small_sets_use_folds_and_tiny_ones_get_no_verdict(spots, tmp_path):

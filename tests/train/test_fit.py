@@ -10,7 +10,7 @@ from augwise.errors import InputError
 from augwise.metrics import score
 from augwise.train import pace
 from augwise.train.checkpoints import Checkpoint
-from augwise.train.fit import fit
+from augwise.train.fit import fit, identity
 from augwise.train.learner import Learner
 from augwise.train.scoring import count
 from tests.train.drawn_sets import LEARNED, QUICK, Own, class_folders, discs
@@ -192,3 +192,34 @@ def test_a_module_of_the_wrong_shape_is_refused(disc_data):
 def test_the_pace_is_measured(disc_data):
     measured = pace.measure(*disc_data, NONE, QUICK.replace(patience=2, checks=None))
     assert min(measured.step, measured.sample) > 0
+
+
+def batches_trained_on(monkeypatch, dataset, split, recipe, steps):
+    targets = []
+    monkeypatch.setattr(
+        Learner, "step", lambda self, images, target, *_: targets.append(torch.as_tensor(target)) or 0.0
+    )
+    fit(dataset, split, recipe, QUICK.replace(steps=steps, keep="last"))
+    return torch.cat(targets)
+
+
+def test_a_recipes_oversampling_reaches_training(tmp_path, monkeypatch):
+    data = opened(discs(tmp_path, count=28, values=range(7)))
+    plain, more = (
+        (batches_trained_on(monkeypatch, *data, NONE.replace(oversample=each), 40) == 1).any(dim=(1, 2)).float().mean()
+        for each in (None, 1)
+    )
+    assert plain < 0.3 and 0.4 < more < 0.6
+
+
+def test_a_metric_for_masks_is_refused_for_classes(tmp_path):
+    with pytest.raises(InputError, match="--metric jaccard doesn't score classification"):
+        fit(*opened(class_folders(tmp_path, count=9)), NONE, QUICK.replace(metric="jaccard"))
+
+
+def test_other_weights_under_one_name_make_another_run(disc_data, tmp_path):
+    file, digests = tmp_path / "encoder.safetensors", set()
+    for content in ("first", "the second"):
+        file.write_text(content)
+        digests.add(identity(*disc_data, NONE, QUICK.replace(weights=str(file)), None))
+    assert len(digests) == 2

@@ -10,6 +10,8 @@ from pathlib import Path
 from torch import nn
 
 from augwise.data import Header, Source, list_images, read_header
+from augwise.data.formats.readers import SUFFIXES
+from augwise.data.layouts import listing, pairing, roles
 from augwise.errors import InputError
 from augwise.models import Model, load_model
 from augwise.models.devices import using_threads
@@ -76,12 +78,22 @@ def _check_settings(model: Model, settings: PredictSettings) -> None:
 
 def _sources(images: Path, out: Path) -> list[Source]:
     """An output folder inside the input holds earlier predictions, which are no input."""
-    found = list_images(images)
+    found = _without_masks(list_images(images), images)
     if images.resolve() not in out.resolve().parents:
         return found
     if kept := [source for source in found if not source.files[0].resolve().is_relative_to(out.resolve())]:
         return kept
     raise InputError(f"All the images of {images} lie in the output folder {out}. Choose another with -o.")
+
+
+def _without_masks(found: list[Source], folder: Path) -> list[Source]:
+    """The input may be a whole data set. A file is passed over only if it pairs with an image as its mask."""
+    entries = [entry for entry in listing.walk(folder) if entry.kind in SUFFIXES] if folder.is_dir() else []
+    images, masks = roles.separate(entries)
+    pairs, _ = pairing.pair(listing.stack_bands(images), masks)
+    if paired := {mask.path for drawn in pairs.values() for mask in drawn}:
+        log.info("Passing over %d masks, such as %s.", len(paired), min(paired))
+    return [source for source in found if source.files[0] not in paired]
 
 
 def _refinement(run: Path, settings: PredictSettings) -> Refine | None:

@@ -18,6 +18,7 @@ from augwise.models.devices import using_threads
 from augwise.models.names import CUSTOM
 from augwise.models.records import FORMAT, read_record
 from augwise.models.store import CARD, WEIGHTS
+from augwise.study.looks import count_looks
 from augwise.train.defaults import default_recipe, describe, resolve
 from augwise.train.ensemble import fit_folds, joined, scored
 from augwise.train.fit import identity
@@ -97,6 +98,8 @@ def train(
             validation=scored(dataset, [(each.model, each.data.split.val) for each in members], by),
             test=scored(dataset, [(fitted.model, folds[0].test)], by),
         )
+        if result.test:
+            count_looks(dataset, folds[0].test, result.test.overall)
         save_run(out, fitted)
         write_text(out / _SCORES, result.model_dump_json(indent=2))
         shutil.rmtree(out / _CHECKPOINTS)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from augwise.metrics.counts import Counts
 from augwise.metrics.scores import METRICS, per_class, score
 
-_CLASSIFICATION = ("accuracy", "precision", "recall", "f1", "macro_f1")
+METRICS_OF = {"segmentation": tuple(METRICS), "classification": ("accuracy", "precision", "recall", "f1", "macro_f1")}
 _OF_A_CLASS = {
     "segmentation": ("jaccard", "dice", "jaccard_per_image", "dice_per_image", "precision", "recall"),
     "classification": ("precision", "recall", "f1"),
@@ -52,4 +52,4 @@ def summarize(counts: Counts, task: str, classes: Sequence[str], by: Sequence[st
 
 
 def _overall(samples: np.ndarray, task: str) -> dict[str, float]:
-    return {metric: score(samples, metric) for metric in (METRICS if task == "segmentation" else _CLASSIFICATION)}
+    return {metric: score(samples, metric) for metric in METRICS_OF[task]}

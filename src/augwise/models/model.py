@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -25,8 +26,12 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def read(self, *files: str | Path) -> np.ndarray:
+        """An image file, or one file for each band, with the bands, dtype and nodata that training read."""
+        return self.card.images.read([Path(file) for file in files])
+
     def preprocess(self, image: np.ndarray) -> Tensor:
-        """An HW or HWC image, or a tile of a scene, resized and normalised as in training: CHW float32."""
+        """An HW or HWC image as training saw it: normalised CHW float32, resized unless the model learned crops."""
         bands = image.shape[2] if image.ndim == 3 else 1
         if bands != self.card.images.bands:
             raise InputError(f"The model takes images of {self.card.images.bands} bands, and this one has {bands}.")
@@ -47,7 +52,8 @@ class Model(nn.Module):
     @cached_property
     def _pipeline(self) -> aw.Compose:
         card = self.card
-        return aw.Compose([aw.Resize(card.size, card.size), *normalizing(card)], nodata=card.images.nodata)
+        framing = [] if card.crop else [aw.Resize(card.size, card.size)]
+        return aw.Compose([*framing, *normalizing(card)], nodata=card.images.nodata)
 
 
 def normalizing(card: ModelCard) -> list:

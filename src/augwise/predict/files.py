@@ -32,7 +32,11 @@ def check_replaceable(path: Path) -> None:
     with suppress(RasterioIOError), _open(path) as found:
         if _SIGNATURE in found.tags().values():
             return
-    raise InputError(f"{path} exists and is not a prediction, so it won't be replaced. Choose another folder with -o.")
+    raise not_a_prediction(path)
+
+
+def not_a_prediction(path: Path) -> InputError:
+    return InputError(f"{path} exists and is not a prediction, so it won't be replaced. Choose another folder with -o.")
 
 
 @contextmanager
@@ -56,7 +60,8 @@ def _tiff(path: Path, header: Header, nodata: float | None) -> Iterator[Write]:
     height, width = header.shape
     grid = {"crs": header.crs, "transform": rasterio.Affine(*header.transform)} if header.transform else {}
     options = {"driver": "GTiff", "compress": "deflate", "BIGTIFF": "IF_SAFER", "nodata": nodata, **grid}
-    raster, written = None, []
+    raster: Any = None
+    written: list[tuple[Window, int]] = []
 
     def write(top: int, rows: np.ndarray) -> None:
         nonlocal raster

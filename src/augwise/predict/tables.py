@@ -7,7 +7,7 @@ from augwise.data import DataOptions
 from augwise.data.formats.readers import SUFFIXES
 from augwise.data.layouts import classification, listing, roles, sheets, tables
 from augwise.data.layouts.listing import Entry
-from augwise.data.records import Findings
+from augwise.data.records import Findings, some
 from augwise.errors import InputError
 from augwise.metrics import confusion, tally
 from augwise.metrics.summary import Scores, summarize
@@ -58,10 +58,18 @@ def score_labels(predictions: Path, truth: Path, options: DataOptions, by: str |
     ]
     if not pairs:
         raise InputError(f"No file in {predictions} has a label in {truth}. Check the names in its file column.")
-    if {labels[number] for number in range(len(images))}.isdisjoint(guess for *_, guess in pairs) and len(classes) > 2:
-        raise InputError(f"The labels in {predictions} are not those of {truth}. Choose the true column with --label.")
+    known, guessed = {label for label in labels[: len(images)] if label is not None}, {guess for *_, guess in pairs}
+    if (extra := some(classes.names[label] for label in sorted(guessed - known))) and not options.classes:
+        # 0 and 1 against -1 and 1 is another spelling, not a third class.
+        if len(classes) > 2 and (known.isdisjoint(guessed) or len(known) == len(guessed) == 2):
+            raise InputError(
+                f"{predictions} holds {extra}, but the labels of {truth} are "
+                f"{some(classes.names[label] for label in sorted(known))}. Write the predictions in those, choose the "
+                "true column with --label, or list all the classes with --classes."
+            )
+        found.warn(f"The predictions hold {extra}, which no true label is. They count as wrong.")
     if len(pairs) < len(predicted):
-        found.warn(f"{len(predicted) - len(pairs)} predictions have no true label and are not scored.")
+        found.warn(f"{len(predicted) - len(pairs)} predictions are blank or have no true label, and are not scored.")
     if (unscored := sum(label is not None for label in labels[: len(images)]) - len(pairs)) > 0:
         found.warn(f"{unscored} labelled images have no prediction and are not scored.")
     counts = tally((confusion(true, guess, len(classes)) for _, true, guess in pairs), len(classes))
@@ -72,7 +80,7 @@ def score_labels(predictions: Path, truth: Path, options: DataOptions, by: str |
 def _tables(truth: Path, options: DataOptions) -> list[Entry]:
     if options.table:
         return listing.matching(truth if truth.is_dir() else truth.parent, options.table, "--table")
-    return list(filter(tables.is_table, entries_of(truth)))
+    return list(filter(tables.may_hold_truth if truth.is_dir() else tables.is_table, entries_of(truth)))
 
 
 def _read_predictions(path: Path) -> list[tuple[Entry, str]]:

@@ -53,9 +53,8 @@ class Condition:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything on disk that could change a score."""
-        weights = Path(self.settings.weights)
         return digest(
-            weights.is_file() and (weights.stat().st_size, weights.stat().st_mtime_ns),
+            self.settings.weights_stamp(),
             self.dataset.fingerprint,
             self.splits.model_dump_json(),
             self.levels.get("train_size"),

@@ -9,6 +9,7 @@ import torch
 from augwise.data import Dataset, Split
 from augwise.errors import InputError
 from augwise.metrics import default_metric
+from augwise.metrics.summary import METRICS_OF
 from augwise.models.devices import find_device
 from augwise.models.names import CUSTOM, PLAIN, ModelName, fixed_size, learns_slowly, parse_name
 from augwise.train.presets import published
@@ -102,6 +103,8 @@ def _with_preset(settings: TrainSettings, task: str, recipe: str | None) -> Trai
 
 
 def _check(settings: TrainSettings, dataset: Dataset, split: Split) -> None:
+    if settings.metric not in (suited := METRICS_OF[dataset.task]):
+        raise InputError(f"--metric {settings.metric} doesn't score {dataset.task}. Use one of {', '.join(suited)}.")
     if settings.crop and dataset.task == "classification":
         raise InputError("--crop is for segmentation: a crop may not show what the image's label names.")
     if not settings.crop and dataset.task == "segmentation" and _in_patches(dataset):

@@ -126,5 +126,5 @@ def identity(
     A user's module counts by its layers alone, since the script that resumes it draws its initial weights anew.
     """
     where = {"device", "threads"}
-    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe), repr(network))
+    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe), repr(network), *settings.weights_stamp())
     return hashlib.sha256(repr((*parts, settings.model_dump_json(exclude=where))).encode()).hexdigest()

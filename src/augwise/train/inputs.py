@@ -69,6 +69,7 @@ def training_pipeline(recipe: aw.Compose, card: ModelCard, plan: Plan) -> aw.Com
         [in_frame(recipe, size=(plan.size, plan.size), crop=plan.crop), *normalizing(card)],
         seed=plan.seed if plan.augment_seed is None else plan.augment_seed,
         value_range=card.statistics.value_range,
+        oversample=recipe.oversample,
     )
 
 

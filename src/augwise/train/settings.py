@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
@@ -101,6 +102,11 @@ class TrainSettings(BaseModel):
     def steered(self) -> bool:
         """Whether validation decides anything, and doesn't just draw a curve."""
         return bool(self.patience) or self.schedule == "plateau" or self.keep in ("best-loss", "best-score")
+
+    def weights_stamp(self) -> tuple[int, ...]:
+        """Changes when a local file of weights does, so that results from the old one are not reused."""
+        file = Path(self.weights)
+        return (file.stat().st_size, file.stat().st_mtime_ns) if file.is_file() else ()
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some settings changed."""
