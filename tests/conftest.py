@@ -1,5 +1,7 @@
 import os
+import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,3 +30,9 @@ def private_cache(tmp_path_factory):
         patch.setenv("AUGWISE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def repeatable_entropy(monkeypatch):
+    """Pipelines without a seed still differ from each other, but in the same way at every run."""
+    monkeypatch.setattr("augwise.pipeline.compose.secrets", SimpleNamespace(randbits=random.Random(0).getrandbits))

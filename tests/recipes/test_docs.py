@@ -56,7 +56,7 @@ def test_the_page_on_recipes_lists_each_and_its_example_runs(tmp_path):
     } == set(aw.recipes.names())
     (tmp_path / "example.yaml").write_text(blocks("recipes.md", "yaml")[0])
     pipe = aw.load(tmp_path / "example.yaml")
-    assert pipe(image=np.zeros((16, 16, 3), np.uint8))["image"].shape == (16, 16, 3)
+    assert pipe(image=np.zeros((16, 16, 3), np.uint8))["image"].shape[2] == 3  # its derm-noise may crop
 
 
 def test_the_page_on_pipelines_runs(tmp_path, monkeypatch):

@@ -28,6 +28,11 @@ def spell(key: Key) -> bytes:
         raise InputError(f"A key or seed must be an integer or a tuple of integers, not {key!r}.") from None
 
 
+def fires(path: bytes, p: float) -> bool:
+    """`Stream(path).chance(p)`, without making the stream."""
+    return _words(blake2b(path).digest())[-1] * _WORD < p
+
+
 class Stream:
     """One op's random numbers. A hash yields sixteen at a time, for a twentieth of the cost of seeding NumPy.
 

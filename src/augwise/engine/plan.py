@@ -97,6 +97,9 @@ class Pass:
     def _add_warp(self, move: Warp) -> None:
         moves, matrix = self.moves, move.matrix
         copies = move.interpolation is None and move.border is None
+        if copies and not moves and matrix[0] == 1 == matrix[4]:  # a crop
+            self.window = (self.window[0] + int(matrix[2]), self.window[1] + int(matrix[5]), move.height, move.width)
+            return
         if copies and (not moves or self._only_turns()):
             self._narrow(move)
             return

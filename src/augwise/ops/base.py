@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from augwise.engine.keys import Stream
+from augwise.engine.keys import Stream, fires
 from augwise.engine.steps import Step
 from augwise.errors import InputError, suggest
 from augwise.ops.arguments import Probability
@@ -116,7 +116,7 @@ class Op(Record, abstract=True):
     def offer(self, frame: Frame, path: bytes) -> None:
         """Applies the op with probability `p`. `path` spells the seed, the key and the op's place in the pipeline."""
         p = self.p
-        if p == 1 or (p and (frame.always or Stream(path + b"?").chance(p))):
+        if p == 1 or (p and (frame.always or fires(path + b"?", p))):
             self.apply(frame, path)
 
     def apply(self, frame: Frame, path: bytes) -> None:

@@ -1,6 +1,6 @@
 """What an op may know while it draws: the frame as the ops before it have left it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,16 +48,13 @@ class Frame:
         """A length from an op's arguments as whole pixels of this frame, at least one."""
         return round(length * self.scale) or 1
 
-    def add(self, steps: Iterable[Step]) -> None:
+    def add(self, steps: Sequence[Step]) -> None:
+        self.steps += steps
         for step in steps:
-            self.steps.append(step)
             if isinstance(step, Move):
                 height, width = self.height, self.width = step.height, step.width
-                if not (0 < height <= MOST_SIDE and 0 < width <= MOST_SIDE and height * width <= MOST_PIXELS):
-                    raise InputError(
-                        f"The pipeline would make a {height}x{width} image. The limits are 1 to {MOST_SIDE:,} pixels "
-                        f"a side, and {MOST_PIXELS:,} in all."
-                    )
+                if not (0 < height <= 2**15 >= width > 0):  # any such size is fine, and that is quicker to see
+                    _check_size(height, width)
             elif isinstance(step, (Rescale, Pick)):
                 self.units = self.units.after(step)
             elif isinstance(step, Measure) and step.rescales:
@@ -73,3 +70,11 @@ class Frame:
             return np.zeros((0, 4))
         boxes, visible = move_boxes(self.steps, self.source_boxes)
         return boxes[visible > 0]
+
+
+def _check_size(height: int, width: int) -> None:
+    if not (0 < height <= MOST_SIDE and 0 < width <= MOST_SIDE and height * width <= MOST_PIXELS):
+        raise InputError(
+            f"The pipeline would make a {height}x{width} image. The limits are 1 to {MOST_SIDE:,} pixels "
+            f"a side, and {MOST_PIXELS:,} in all."
+        )

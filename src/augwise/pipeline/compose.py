@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from augwise.engine.explain import describe
-from augwise.engine.keys import Key, Stream, spell
+from augwise.engine.keys import Key, fires, spell
 from augwise.errors import InputError, suggest
 from augwise.ops.base import Op
 from augwise.ops.frame import Frame
@@ -208,7 +208,7 @@ class Compose(Settings):
         return self.copy(**changes)
 
     def offer(self, frame: Frame, path: bytes) -> None:
-        if self.p == 1 or (self.p and (frame.always or Stream(path + b"?").chance(self.p))):
+        if self.p == 1 or (self.p and (frame.always or fires(path + b"?", self.p))):
             self.apply(frame, path)
         else:
             for place, op in self._skipped[0]:
@@ -265,7 +265,7 @@ class Compose(Settings):
         return key, self._seed + spell(key)
 
     def _chosen(self, stage: int, path: bytes) -> Members:
-        if self.p == 1 or Stream(path + b"?").chance(self.p):
+        if self.p == 1 or fires(path + b"?", self.p):
             return self._stages[stage]
         return self._skipped[stage]
 

@@ -6,9 +6,10 @@ from math import prod
 
 import numpy as np
 
+from augwise.engine.cpu.kernel.memory import CACHE_LINE
+
 SMALLEST = 1 << 20  # under this, the allocator keeps freed memory itself
 LARGEST = 1 << 27
-_CACHE_LINE = 64
 
 _free: deque[np.ndarray] = deque(maxlen=4)  # its appends and pops are atomic, so threads and forks need no lock
 
@@ -18,9 +19,9 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     size = prod(shape) * dtype.itemsize
     if not SMALLEST <= size <= LARGEST:
         return np.empty(shape, dtype)
-    block = _take(size + _CACHE_LINE)
+    block = _take(size + CACHE_LINE)
     # Through a memoryview, so that NumPy makes `flat`, and not the block, the base of every later view.
-    flat = np.frombuffer(block.data, dtype, prod(shape), -block.ctypes.data % _CACHE_LINE)
+    flat = np.frombuffer(block.data, dtype, prod(shape), -block.ctypes.data % CACHE_LINE)
     weakref.finalize(flat, _free.append, block).atexit = False
     return flat.reshape(shape)
 

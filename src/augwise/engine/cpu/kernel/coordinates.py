@@ -3,6 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.fetch import fetch4
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -22,7 +23,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.maths import clip, lerp
-from augwise.engine.cpu.kernel.memory import fetch4, int_at, load, prefetch, rest, store
+from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, rest, store
 
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12

@@ -14,6 +14,7 @@ from augwise.engine.cpu.kernel.coordinates import (
     prefetch_next_tile,
     subpixels,
 )
+from augwise.engine.cpu.kernel.fetch import fetch1, fetch2, fetch4
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -33,7 +34,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.maths import clip, lerp, sin_pi
-from augwise.engine.cpu.kernel.memory import fetch1, fetch2, fetch4, load, read, read_triples, rest, store
+from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest, store
 
 Four = tuple[Floats, Floats, Floats, Floats]
 
@@ -82,6 +83,7 @@ def read_rows(values: np.ndarray, source: Source, tile: Tile, strip: np.ndarray)
         start = (tile.top + row) * (source.row_bytes // values.itemsize) + tile.left * source.bands
         at = row * tile.pitch
         for i in range(0, tile.pitch, LANES):
+            prefetch(values, start + i * source.bands + source.ahead // values.itemsize)
             if source.bands == 1:
                 store(strip, 0, at + i, read(values, start + i))
             else:

@@ -17,12 +17,12 @@ from augwise.engine.cpu.kernel.lanes import (
     INTS,
     LANES,
     Lanes,
-    broadcast,
     call_llvm,
     primitive,
     shuffle,
 )
 
+CACHE_LINE = 64
 BYTE, INDEX = ir.IntType(8), ir.IntType(64)
 
 
@@ -56,7 +56,7 @@ def _define_copy_inside(module: ir.Module) -> ir.Function:
     return function
 
 
-class _Call:
+class Call:
     """The arguments of the primitive being compiled, and the IR that several primitives share."""
 
     def __init__(self, context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
@@ -185,23 +185,23 @@ class _Call:
         return ir.VectorType(self.context.get_data_type(self.types[0].dtype), count)
 
 
-def _define(result: Any, emit: Any) -> Any:
-    return primitive(result, lambda *lowering: emit(_Call(*lowering)) or lowering[0].get_dummy_value())
+def define(result: Any, emit: Any) -> Any:
+    return primitive(result, lambda *lowering: emit(Call(*lowering)) or lowering[0].get_dummy_value())
 
 
 def _loader(kind: Lanes) -> Any:
-    return _define(lambda rows, row, i: kind, lambda call: call.read(call.cell(0), kind.llvm))
+    return define(lambda rows, row, i: kind, lambda call: call.read(call.cell(0), kind.llvm))
 
 
 load, load_ints = _loader(FLOATS), _loader(INTS)
-store = _define(lambda rows, row, i, lanes: types.none, lambda call: call.write(call.cell(0), call.values[3]))
-int_at = _define(
+store = define(lambda rows, row, i, lanes: types.none, lambda call: call.write(call.cell(0), call.values[3]))
+int_at = define(
     lambda rows, row, i: types.int64, lambda call: call.builder.sext(call.read(call.cell(0, 1), I32), INDEX)
 )
-float_at = _define(lambda rows, row, i: types.float32, lambda call: call.read(call.cell(0, 1), ir.FloatType()))
+float_at = define(lambda rows, row, i: types.float32, lambda call: call.read(call.cell(0, 1), ir.FloatType()))
 
 
-def _emit_transposed(call: _Call) -> ir.Value:
+def _emit_transposed(call: Call) -> ir.Value:
     builder, first = call.builder, call.cell(0, LANES * LANES)
     vectors = [call.read(builder.gep(first, [INDEX(k * LANES)]), FLOATS.llvm) for k in range(LANES)]
     zips = [[i // 2 + i % 2 * LANES + half for i in range(LANES)] for half in (0, LANES // 2)]
@@ -213,32 +213,32 @@ def _emit_transposed(call: _Call) -> ir.Value:
 
 
 # transposed(rows, row, i) takes the 256 values from there as a square, and gives its columns.
-transposed = _define(lambda rows, row, i: types.UniTuple(FLOATS, LANES), _emit_transposed)
+transposed = define(lambda rows, row, i: types.UniTuple(FLOATS, LANES), _emit_transposed)
 
 # read(array, i) gives array[i:i + 16] as floats. write(array, i, floats, count) sets up to `count` items from i on,
 # rounding for an integer array, whose range the values must lie in.
-read = _define(lambda array, i: FLOATS, lambda call: call.widen(call.read_run(call.vector(LANES))))
-write = _define(
+read = define(lambda array, i: FLOATS, lambda call: call.widen(call.read_run(call.vector(LANES))))
+write = define(
     lambda array, i, lanes, count: types.none, lambda call: call.write_run(call.narrow(call.values[2]), call.index(3))
 )
 
 
-def _emit_read_triples(call: _Call) -> ir.Value:
+def _emit_read_triples(call: Call) -> ir.Value:
     planes = call.split(call.read_run(call.vector(3 * LANES)), 3)
     return call.context.make_tuple(call.builder, call.result, [call.widen(plane) for plane in planes])
 
 
-def _emit_write_triples(call: _Call) -> None:
+def _emit_write_triples(call: Call) -> None:
     planes = [call.narrow(plane) for plane in call.values[2:5]]
     call.write_run(call.interleave([*planes, planes[2]], 3), call.index(5))
 
 
 # The same for three interleaved bands, which are most images.
-read_triples = _define(lambda array, i: types.UniTuple(FLOATS, 3), _emit_read_triples)
-write_triples = _define(lambda array, i, a, b, c, count: types.none, _emit_write_triples)
+read_triples = define(lambda array, i: types.UniTuple(FLOATS, 3), _emit_read_triples)
+write_triples = define(lambda array, i, a, b, c, count: types.none, _emit_write_triples)
 
 
-def _emit_scatter(call: _Call) -> None:
+def _emit_scatter(call: Call) -> None:
     builder, array, stride = call.builder, call.array(0), call.index(2)
     pixels = call.interleave([call.narrow(plane) for plane in call.values[3:]], 4)
     room = call.starts(array.nitems, builder.add(builder.mul(stride, INDEX(LANES - 1)), INDEX(4)))
@@ -249,64 +249,19 @@ def _emit_scatter(call: _Call) -> None:
 
 
 # scatter(array, i, stride, a, b, c, d) writes four neighbouring items for each lane, in order, if all of them fit.
-scatter = _define(lambda array, i, stride, a, b, c, d: types.none, _emit_scatter)
+scatter = define(lambda array, i, stride, a, b, c, d: types.none, _emit_scatter)
 
 
-def _fetcher(words: int) -> Any:
-    """fetch(array, shift, rows, row, i) reads `words` 32-bit words at each byte offset in rows[row, i:i + 16] + shift.
-
-    Plain loads and shuffles: gather instructions are slower on AMD, and on Intel since its Downfall microcode.
-    """
-    whole, run = ir.VectorType(I32, words * LANES), ir.VectorType(I32, words)
-
-    def emit(call: _Call) -> ir.Value:
-        builder, array, shift, cell = call.builder, call.array(0), call.index(1), call.cell(2)
-        size = builder.mul(array.nitems, call.itemsize)
-        starts = call.starts(size, builder.add(shift, INDEX(4 * words)))
-        starts = call_llvm(builder, "llvm.smin.i64", INDEX, starts, INDEX(2**31 - 1))
-        limit = broadcast(call.context, builder, starts, types.int64, INTS)
-        outside = builder.bitcast(builder.icmp_unsigned(">=", call.read(cell, INTS.llvm), limit), ir.IntType(LANES))
-
-        def offset(lane: ir.Value) -> ir.Value:
-            # Atomic, so that LLVM reloads it for each fetch: sixteen offsets kept in registers only get spilled.
-            address = builder.bitcast(builder.gep(cell, [lane]), I32.as_pointer())
-            return builder.zext(builder.load_atomic(address, "monotonic", 4, typ=I32), INDEX)
-
-        def fast() -> ir.Value:
-            base = call.byte(array, shift)
-            addresses = [builder.gep(base, [offset(INDEX(lane))]) for lane in range(LANES)]
-            if words == 4:
-                return call.join([call.read(address, run) for address in addresses])
-            gathered = ir.Constant(ir.VectorType(ir.IntType(32 * words), LANES), ir.Undefined)
-            for lane, address in enumerate(addresses):
-                gathered = builder.insert_element(gathered, call.read(address, gathered.type.element), I32(lane))
-            return builder.bitcast(gathered, whole)
-
-        def slow() -> ir.Value:
-            slot = cgutils.alloca_once(builder, whole)
-            call.copy_inside(array, cell, LANES, shift, slot, INDEX(4 * words))
-            return builder.load(slot)
-
-        inside = builder.icmp_unsigned("==", outside, outside.type(0))
-        inside = builder.and_(inside, builder.icmp_signed(">=", shift, INDEX(0)))
-        return call.context.make_tuple(builder, call.result, call.split(call.either(inside, fast, slow), words))
-
-    return _define(lambda array, shift, rows, row, i: types.UniTuple(INTS, words), emit)
-
-
-fetch1, fetch2, fetch4 = _fetcher(1), _fetcher(2), _fetcher(4)
-
-
-def _emit_prefetch(call: _Call) -> None:
+def _emit_prefetch(call: Call) -> None:
     address = call.byte(call.array(0), call.builder.mul(call.index(1), call.itemsize))
     call_llvm(call.builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
 
 
 # prefetch(array, i) asks for array[i]'s cache line. It is only a hint, so any index is safe.
-prefetch = _define(lambda array, i: types.none, _emit_prefetch)
+prefetch = define(lambda array, i: types.none, _emit_prefetch)
 
 
-def _emit_copy_bytes(call: _Call) -> None:
+def _emit_copy_bytes(call: Call) -> None:
     builder, count = call.builder, call.index(4)
     ends = [(call.array(position), call.index(position + 1)) for position in (0, 2)]
     fits = [builder.icmp_unsigned("<", at, call.starts(builder.mul(a.nitems, a.itemsize), count)) for a, at in ends]
@@ -315,10 +270,10 @@ def _emit_copy_bytes(call: _Call) -> None:
 
 
 # copy_bytes(target, byte, source, byte, count) copies nothing unless all of it fits.
-copy_bytes = _define(lambda target, to, source, start, count: types.none, _emit_copy_bytes)
+copy_bytes = define(lambda target, to, source, start, count: types.none, _emit_copy_bytes)
 
 
-def _emit_part(call: _Call) -> ir.Value:
+def _emit_part(call: Call) -> ir.Value:
     builder, context, array = call.builder, call.context, call.array(0)
     element = context.get_data_type(call.result.dtype)
     itemsize = INDEX(context.get_abi_sizeof(element))
@@ -331,11 +286,11 @@ def _emit_part(call: _Call) -> ir.Value:
 
 
 # rest(array, i) is array[i:], and rest_as(array, i, dtype) that memory as another dtype. Slices compile far slower.
-rest = _define(lambda array, i: array.copy(ndim=1), _emit_part)
-rest_as = _define(lambda array, i, dtype: array.copy(ndim=1, dtype=dtype.dtype), _emit_part)
+rest = define(lambda array, i: array.copy(ndim=1), _emit_part)
+rest_as = define(lambda array, i, dtype: array.copy(ndim=1, dtype=dtype.dtype), _emit_part)
 
 
-def _emit_rows_from(call: _Call) -> ir.Value:
+def _emit_rows_from(call: Call) -> ir.Value:
     builder, rows, first = call.builder, call.array(0), call.index(1)
     height, width = cgutils.unpack_tuple(builder, rows.shape)
     rows.data = builder.gep(rows.data, [builder.mul(first, width)])
@@ -343,4 +298,4 @@ def _emit_rows_from(call: _Call) -> ir.Value:
     return rows._getvalue()
 
 
-rows_from = _define(lambda rows, first: rows, _emit_rows_from)  # rows[first:]
+rows_from = define(lambda rows, first: rows, _emit_rows_from)  # rows[first:]

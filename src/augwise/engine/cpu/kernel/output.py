@@ -4,11 +4,11 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.coordinates import prefetch_next_tile
+from augwise.engine.cpu.kernel.fetch import fetch1
 from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel, to_floats, where
 from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
-    fetch1,
     int_at,
     load,
     load_ints,

@@ -6,11 +6,22 @@ Tiles span the frame's width here. Only the first has all its coordinates; the o
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.fetch import fetch4
 from augwise.engine.cpu.kernel.gather import between, byte, byte_pairs, tap
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, from_bits, inline, kernel, spread, where
 from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import fetch4, int_at, load, load_ints, read, rest_as, store, write
+from augwise.engine.cpu.kernel.memory import (
+    CACHE_LINE,
+    int_at,
+    load,
+    load_ints,
+    prefetch,
+    read,
+    rest_as,
+    store,
+    write,
+)
 
 
 @inline
@@ -33,14 +44,16 @@ def _add_rows(
     values: np.ndarray,
     line: np.ndarray,
     length: int,
-    rows: tuple[int, int],
+    rows: tuple[int, int, int],
     weights: tuple[Floats, Floats],
     fresh: bool,
 ) -> None:
-    """Two source rows at a time, which halves the trips over the line."""
-    first, second = rows[0] // values.itemsize, rows[1] // values.itemsize
+    """Two source rows at a time, which halves the trips over the line. `rows` ends with how far ahead to prefetch."""
+    first, second, ahead = rows[0] // values.itemsize, rows[1] // values.itemsize, rows[2] // values.itemsize
     for i in range(0, length, LANES):
         v = read(values, first + i) * weights[0] + read(values, second + i) * weights[1]
+        prefetch(values, first + i + ahead)
+        prefetch(values, second + i + ahead)
         write(line, i, v if fresh else v + read(line, i), LANES)
 
 
@@ -55,7 +68,7 @@ def _blend_line(
         lower, lower_weight = tap(y, source.height, source.weights, table[1], source.taps_y, number + 1)
         store(work, L.OFFSETS, 0, upper * source.row_bytes)
         store(work, L.SPARE, 0, lower * source.row_bytes)
-        rows = int_at(work, L.OFFSETS, 0), int_at(work, L.SPARE, 0)
+        rows = int_at(work, L.OFFSETS, 0), int_at(work, L.SPARE, 0), source.ahead
         _add_rows(
             source.dtype, image, line, source.width * source.bands, rows, (upper_weight, lower_weight), number == 0
         )
@@ -117,6 +130,8 @@ def read_upright_bytes(
             if int_at(work, held, row & 1) != row:
                 store(work, held, 0, where((count_up() & 1) == (row & 1), row, load_ints(work, held, 0)))
                 start, slot = min(row, source.height - 1) * source.row_bytes, kept + 4 * (row & 1)
+                for i in range(0, source.width * bands + CACHE_LINE, CACHE_LINE):
+                    prefetch(image, start + source.ahead + i)
                 for i in range(0, tile.pitch, LANES):
                     (left, right), across = byte_pairs(image, start, bands, work, offsets, i), load(work, weights, i)
                     for band in range(4):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.fetch import fetch2
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -22,7 +23,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Tile
 from augwise.engine.cpu.kernel.maths import clip, exp2, log2
-from augwise.engine.cpu.kernel.memory import fetch2, load, read, rest, rest_as, store, write
+from augwise.engine.cpu.kernel.memory import load, read, rest, rest_as, store, write
 
 Range = tuple[float, float, float, float]  # low, span, floor, ceiling
 
