@@ -156,3 +156,14 @@ def test_lists_of_labels_are_refused(six):
     table(six / "l.csv", "file,label", *(f"{n}.png,{['haze|road', 'haze|water'][n % 2]}" for n in range(6)))
     with pytest.raises(InputError, match="several labels"):
         opened(six)
+
+
+def test_ids_written_only_on_their_first_row_are_reported(tmp_path):
+    table(pairs(tmp_path) / "meta.csv", "image,patient_id", "a0,P1", "a1,", "a2,P2", "a3,", "a4,P3", "a5,")
+    assert "fill it down" in str(warnings_of(opened(tmp_path)))
+
+
+def test_a_stray_numbered_mask_is_not_given_to_an_image_without_one(tmp_path):
+    photos(pairs(tmp_path), "images/tile_7.png")
+    save(tmp_path / "masks/tile_7_1.png", box(0, value=1))
+    assert len(opened(tmp_path)) == 6

@@ -47,7 +47,7 @@ def score_labels(predictions: Path, truth: Path, options: DataOptions, by: str |
     true_cells = classification.label_cells(flat, table, options.label, found)
     if true_cells is None:
         raise InputError(f"{truth} has no labels for the files in {predictions}. Check the names, or use --label.")
-    find = tables._Finder(images, None)
+    find = tables.Finder(images, None)
     matched = [(find(image.id + image.suffix), label) for image, label in predicted]
     rows = [(number, label) for number, label in matched if number >= 0 and true_cells[number]]
     classes, labels = classification.number_labels([*true_cells, *(label for _, label in rows)], options)

@@ -30,8 +30,10 @@ def pair(images: Sequence[Entry], masks: Sequence[Entry]) -> tuple[dict[int, lis
         for number, image in enumerate(images):
             holders[image_key(image)].append(number)
         waiting, left = left, []
+        # Where other masks pair by whole names, `tile_7_1` has lost its image, and is not the mask of `tile_7`.
+        numbers_are_names = bool(pairs) and mask_key is _before_last_word
         for mask in waiting:
-            key = mask_key(mask)
+            key = None if numbers_are_names and mask.stem.rpartition("_")[2].isdecimal() else mask_key(mask)
             fits = [n for n in holders.get(key, ()) if _same_part(images[n], mask)] if key else []
             if len(fits) == 1:
                 pairs[fits[0]].append(mask)
@@ -82,9 +84,6 @@ def _rules() -> list[tuple[Key, Key]]:
     def before_mask_word(entry: Entry) -> str:
         return names.before_mask_word(entry.stem)
 
-    def before_last_word(entry: Entry) -> str:
-        return names.folded(entry.stem).rpartition("_")[0]
-
     def leading_words(entry: Entry) -> tuple[str, ...]:
         return names.leading_words(entry.stem)
 
@@ -93,11 +92,15 @@ def _rules() -> list[tuple[Key, Key]]:
         *((key, key) for key in both),
         (within(case, exact), within(case, before_mask_word)),
         (exact, before_mask_word),
-        (exact, before_last_word),
+        (exact, _before_last_word),
         (loose, leading_words),  # 21_training and 21_manual1
         (case, case),  # one folder per case, with one image in it
         (_without_last_word, leading_words),
     ]
+
+
+def _before_last_word(mask: Entry) -> str:
+    return names.folded(mask.stem).rpartition("_")[0]
 
 
 def _without_last_word(image: Entry) -> tuple[str, ...]:

@@ -64,12 +64,12 @@ def may_hold_truth(entry: Entry) -> bool:
 def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Table:
     """Reads every table that has a column of these images' names."""
     table = Table()
-    finders: dict[names.Part | None, _Finder] = {}
+    finders: dict[names.Part | None, Finder] = {}
     in_part_folders = any(given_part(image.folders) for image in images)
     for file in files:
         part = names.part_named(file.stem) or given_part(file.folders)
         scope = part if in_part_folders else None
-        finder = finders[scope] = finders.get(scope) or _Finder(images, scope)
+        finder = finders[scope] = finders.get(scope) or Finder(images, scope)
         try:
             for rows in sheets.read_sheets(file.path):
                 listed = _add(table, file.path, rows, finder, found)
@@ -86,7 +86,7 @@ def canonical(cell: str) -> str:
     return _WHOLE_NUMBER.sub(r"\1", text)
 
 
-class _Finder:
+class Finder:
     """From what a cell calls an image to its number: any ending of its path, with or without the suffix."""
 
     def __init__(self, images: Sequence[Entry], part: names.Part | None) -> None:
@@ -117,7 +117,7 @@ class _Finder:
         return next((self.numbers[key] for key in keys if key in self.numbers), _NOWHERE)
 
 
-def _add(table: Table, path: Path, rows: sheets.Rows, finder: _Finder, found: Findings) -> list[int]:
+def _add(table: Table, path: Path, rows: sheets.Rows, finder: Finder, found: Findings) -> list[int]:
     """Adds a sheet's columns to the table, and returns the images that it lists."""
     cells = list(zip_longest(*filter(any, rows), fillvalue=""))
     if not cells:
@@ -166,7 +166,7 @@ def _merge(table: Table, name: str, path: Path, listed: np.ndarray, cells: np.nd
     table.sources.setdefault(name, path)
 
 
-def _file_column(cells: list[tuple[str, ...]], finder: _Finder) -> tuple[int, np.ndarray]:
+def _file_column(cells: list[tuple[str, ...]], finder: Finder) -> tuple[int, np.ndarray]:
     """The column that names the most images, and the image of each row. Other numbers can match too, and lose ties."""
     best: tuple[tuple[int, bool, int], int, dict[str, int]] | None = None
     for place, column in enumerate(cells):
