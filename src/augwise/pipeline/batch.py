@@ -138,6 +138,8 @@ def run_stage(
                 results[index] = swap_planes(soft, swaps) if swaps and soft.ndim == 3 else soft
 
     work(0)  # it shows what to allocate
+    if threads is None and max(batch.images[0].nbytes, new.images[0].nbytes) < 2**16:
+        threads = 1  # such samples are nearly all Python, so threads would only queue for the GIL
     for_each(work, range(1, count), threads)
     if not new.planar and batch.images[0].ndim == 2 and new.images.shape[3] == 1:
         new.images = new.images[..., 0]

@@ -10,6 +10,7 @@ from augwise.engine.cpu import blocks
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.kernel.lanes import LANES
+from augwise.engine.cpu.kernel.turns import IN_PYTHON
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import Pass
 from augwise.engine.steps import Gain
@@ -19,6 +20,7 @@ from augwise.errors import InputError
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
 TURNED_WIDTH = 32  # a turned pass walks down source columns, so its tiles are squarer
 TURN = 0.05  # the slope from which a pass counts as turned
+CACHED = 1 << 22  # bytes of a result, or of its batch, that are worth keeping in cache
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 
 _NOTHING = np.zeros(0, np.uint8)
@@ -132,9 +134,10 @@ def launch(
         raw_mask_out, (raw_mask, mask_bytes, mask_row_bytes) = np.frombuffer(mask_out, _BYTE), _window(mask, job)
         raw_fills = np.frombuffer(b"".join(fills), _BYTE)
 
-    tile_height, tile_width, work, strips, line = _buffers(job, sampler, taps_x, table.most_bands, table.takes_mean)
+    tile_height, tile_width, *scratch = _buffers(job, sampler, taps_x, table.most_bands, table.takes_mean)
     a, _, d, e = job.linear  # how far on in the source the next tile lies, for prefetching
     across, down = (int(a * tile_width), int(d * tile_width)) if tile_width < width else (0, int(e * (tile_height + 2)))
+    streams = (out if out.base is None else out.base).nbytes > CACHED
     # Plain tuples in the order of `layout.Source` and `layout.Target`, which Python makes several times faster.
     source = (
         L.DTYPES[units.dtype], units.bands, job.window[2], job.window[3], pixel_bytes, row_bytes,
@@ -145,8 +148,9 @@ def launch(
         tile_height, tile_width, table.most_bands * table.takes_mean,
         Table.MOVES_AT, len(job.moves), len(table.head), table.last_rescale_at() if planar else 0,
         table.fills or mask is not None, mask_bytes, mask_row_bytes,
-        down * mask_row_bytes + across * mask_bytes,
+        down * mask_row_bytes + across * mask_bytes, streams,
     )  # fmt: skip
     numbers, data = table.arrays()
-    compiled()(source, target, numbers, data, raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, work, strips, line)
+    run = compiled()
+    run(source, target, numbers, data, raw_image, raw_out, raw_mask, raw_fills, raw_mask_out, *scratch, IN_PYTHON)
     return out, mask_out, result

@@ -16,9 +16,10 @@ from augwise.engine.cpu.kernel.deep import read_deep
 from augwise.engine.cpu.kernel.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
 from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS, LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Source, Target, Tile
-from augwise.engine.cpu.kernel.memory import rest, rows_from
+from augwise.engine.cpu.kernel.memory import fence, rest, rows_from
 from augwise.engine.cpu.kernel.output import copy_pixels, write_rescaled, write_strip
 from augwise.engine.cpu.kernel.separable import read_separable, read_upright_bytes
+from augwise.engine.cpu.kernel.turns import leave_python, wait_for_python
 
 Array = np.ndarray
 
@@ -37,8 +38,10 @@ def _entry(sources: str) -> Callable[..., None]:
         work: Array,
         strips: Array,
         line: Array,
+        in_python: Array,
     ) -> None:
         sources  # noqa: B018 - Numba keys its cache on closures, but notices edits to this one file only
+        leave_python(in_python)
         moves, start, stop = rest(table, target.moves_at), target.steps_at, target.rescale_at or len(table)
         while True:  # once, and again after each mean
             end = start
@@ -75,6 +78,8 @@ def _entry(sources: str) -> Callable[..., None]:
                     else:
                         write_strip(target.dtype, out, target, tile, strip, line)
             if end == stop:
+                fence()
+                wait_for_python(in_python)
                 return
             values.settle_mean(*_step_at(table, end))
             start = end + int(table[end + 1])
@@ -190,6 +195,6 @@ def _compile() -> Callable[..., None]:
         digest.update(path.read_bytes())
     raw, rows = types.uint8[::1], types.float32[:, ::1]
     records = [types.NamedUniTuple(types.int64, len(record._fields), record) for record in (Source, Target)]
-    signature = types.none(*records, types.float64[::1], types.float32[::1], raw, raw, raw, raw, raw, rows, rows, raw)
+    signature = types.none(*records, types.float64[::1], types.float32[::1], *[raw] * 5, rows, rows, raw, raw)
     jit = numba.njit(signature, nogil=True, cache=True, **OPTIONS)
     return jit(_entry(digest.hexdigest())).get_overload(signature.args)

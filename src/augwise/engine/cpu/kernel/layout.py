@@ -69,6 +69,7 @@ class Target(NamedTuple):
     mask_bytes: int  # per pixel; 0 without a mask
     mask_row_bytes: int
     mask_ahead: int
+    streams: int  # whether the result is too large to stay in cache, or part of one that is
 
 
 class Tile(NamedTuple):

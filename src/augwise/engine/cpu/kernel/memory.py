@@ -223,6 +223,28 @@ write = define(
 )
 
 
+def _emit_stream(call: Call) -> None:
+    builder, array, value = call.builder, call.array(0), call.values[2]
+    address = builder.gep(array.data, [call.index(1)])
+    aligned = cgutils.is_null(builder, builder.and_(builder.ptrtoint(address, INDEX), INDEX(CACHE_LINE - 1)))
+    whole = builder.and_(builder.icmp_signed(">=", call.index(3), INDEX(LANES)), call.fits(array, LANES))
+    with builder.if_else(builder.and_(aligned, whole)) as (past_the_cache, as_usual):
+        with past_the_cache:
+            written = builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=CACHE_LINE)
+            written.set_metadata("nontemporal", builder.module.add_metadata([I32(1)]))
+        with as_usual:
+            call.write_run(value, call.index(3))
+
+
+def _emit_fence(call: Call) -> None:
+    call.builder.fence("seq_cst")
+
+
+# As `write`, for float32, but whole cache lines go straight to memory without being read first. `fence` must follow.
+stream = define(lambda array, i, lanes, count: types.none, _emit_stream)
+fence = define(lambda: types.none, _emit_fence)
+
+
 def _emit_read_triples(call: Call) -> ir.Value:
     planes = call.split(call.read_run(call.vector(3 * LANES)), 3)
     return call.context.make_tuple(call.builder, call.result, [call.widen(plane) for plane in planes])

@@ -15,6 +15,7 @@ from augwise.engine.cpu.kernel.memory import (
     rest,
     rest_as,
     scatter,
+    stream,
     write,
     write_triples,
 )
@@ -56,7 +57,11 @@ def write_rescaled(step: np.ndarray, raw_out: np.ndarray, target: Target, tile: 
         for row in range(tile.rows):
             at, start = row * tile.pitch, (band * target.height + tile.top + row) * target.width + tile.left
             for i in range(0, tile.columns, LANES):
-                write(out, start + i, rescaled(load(strip, band, at + i), how), tile.columns - i)
+                v = rescaled(load(strip, band, at + i), how)
+                if target.streams:
+                    stream(out, start + i, v, tile.columns - i)
+                else:
+                    write(out, start + i, v, tile.columns - i)
 
 
 @kernel

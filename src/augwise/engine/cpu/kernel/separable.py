@@ -15,7 +15,6 @@ from augwise.engine.cpu.kernel.memory import (
     CACHE_LINE,
     int_at,
     load,
-    load_ints,
     prefetch,
     read,
     rest_as,
@@ -122,13 +121,14 @@ def read_upright_bytes(
             x, across = between(load(work, L.XS, i), source.width)
             store(work, offsets, i, x * bands)
             store(work, weights, i, across)
+    even, odd = int_at(work, held, 0), int_at(work, held, 1)
     for y in range(tile.rows):
         upper, down = between(load(work, L.YS, y * y_step), source.height)
         store(work, L.OFFSETS, 0, upper)
         top = int_at(work, L.OFFSETS, 0)
         for row in range(top, top + 2):
-            if int_at(work, held, row & 1) != row:
-                store(work, held, 0, where((count_up() & 1) == (row & 1), row, load_ints(work, held, 0)))
+            if row != even and row != odd:
+                even, odd = (even, row) if row & 1 else (row, odd)
                 start, slot = min(row, source.height - 1) * source.row_bytes, kept + 4 * (row & 1)
                 for i in range(0, source.width * bands + CACHE_LINE, CACHE_LINE):
                     prefetch(image, start + source.ahead + i)
@@ -137,7 +137,10 @@ def read_upright_bytes(
                     for band in range(4):
                         if band < bands:
                             store(work, slot + band, i, lerp(byte(left, 8 * band), byte(right, 8 * band), across))
-        for band in range(bands):
-            above, below = kept + 4 * (top & 1) + band, kept + 4 * (~top & 1) + band
-            for i in range(0, tile.pitch, LANES):
-                store(strip, band, y * tile.pitch + i, lerp(load(work, above, i), load(work, below, i), down))
+        above, below = kept + 4 * (top & 1), kept + 4 * (~top & 1)
+        for i in range(0, tile.pitch, LANES):
+            for band in range(4):
+                if band < bands:
+                    v = lerp(load(work, above + band, i), load(work, below + band, i), down)
+                    store(strip, band, y * tile.pitch + i, v)
+    store(work, held, 0, where(count_up() == 0, even, spread(odd)))
