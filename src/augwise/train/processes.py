@@ -1,5 +1,7 @@
 """Training in one process, or in the several that `accelerate launch` starts."""
 
+import atexit
+import gc
 import os
 from collections.abc import Callable
 from typing import TypeVar
@@ -17,6 +19,13 @@ def launched() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
+def _leave_group() -> None:
+    """Ends the group's threads while Python still runs. One that frees a tensor during shutdown aborts the process."""
+    gc.collect()  # a finished wrapper, caught in a cycle, would keep the group alive
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
 class Processes:
     """Accelerate keeps global state and is slow to import, so a lone process, such as a study's trial, goes without."""
 
@@ -29,6 +38,7 @@ class Processes:
             self._accelerator = Accelerator(
                 cpu=self.device.type == "cpu", mixed_precision="no", kwargs_handlers=[spare_layers]
             )
+            atexit.register(_leave_group)
             self.rank = self._accelerator.process_index
             self.device = self.device if self.device.type == "cpu" else self._accelerator.device
 
