@@ -99,6 +99,8 @@ class Bench:
         """The most that resident memory rose during any one call, in bytes. Linux with glibc only."""
         rises = []
         for _ in range(calls):
+            if blocks := sys.modules.get("augwise.engine.cpu.blocks"):
+                blocks._free.clear()  # or the results that it keeps for reuse wouldn't show
             ctypes.CDLL(None).malloc_trim(0)
             Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
             before = _status("VmRSS")
