@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from augwise.engine.steps import Call, Measure, OnBands, Pixel, Step
-from augwise.engine.units import Units
+from augwise.engine.steps import Call, OnBands, Step
 from augwise.ops.frame import Frame
 
 Function = Callable[[np.ndarray], np.ndarray]
@@ -46,20 +45,14 @@ def call_with_valid(
 
     With `apart` it is called on each band's plane.
     """
-    missing: np.ndarray | None = None
 
-    def look(image: np.ndarray, units: Units) -> Sequence[Pixel]:
-        nonlocal missing
-        missing = units.missing(image)
-        return ()
-
-    def valid(bands: slice) -> np.ndarray | None:
+    def valid(missing: np.ndarray | None, bands: slice) -> np.ndarray | None:
         return None if missing is None else np.asarray(~missing[..., bands].any(axis=2), np.uint8)
 
-    def call(image: np.ndarray) -> np.ndarray:
+    def call(image: np.ndarray, missing: np.ndarray | None) -> np.ndarray:
         if not apart:
-            return function(image, valid(slice(None)))
+            return function(image, valid(missing, slice(None)))
         planes = enumerate(np.moveaxis(image, 2, 0).copy())
-        return np.dstack([function(plane, valid(slice(band, band + 1))) for band, plane in planes])
+        return np.dstack([function(plane, valid(missing, slice(band, band + 1))) for band, plane in planes])
 
-    return [Measure("finding nodata", look), Call(name, call, "bytes")]
+    return [Call(name, call, "bytes", sees_nodata=True)]
