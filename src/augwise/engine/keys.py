@@ -34,7 +34,7 @@ def fires(path: bytes, p: float) -> bool:
 
 
 class Stream:
-    """One op's random numbers. A hash yields sixteen at a time, for a twentieth of the cost of seeding NumPy.
+    """One op's random numbers. A hash yields sixteen at a time, far more cheaply than seeding NumPy.
 
     A draw that is given a `name` can be read back from `Compose.draw`.
     """
@@ -80,7 +80,7 @@ class Stream:
         return self.note(name, [pool.pop(self.word() * len(pool) >> 32) for _ in range(count)])
 
     def generator(self) -> np.random.Generator:
-        """A NumPy generator, for arrays and rarer distributions. It costs as much as fifty plain draws."""
+        """A NumPy generator, for arrays and rarer distributions. It costs much more than a plain draw."""
         return np.random.Generator(np.random.SFC64(self.word() << 32 | self.word()))
 
     def note(self, name: str, value: T) -> T:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from augwise.engine.geometry import IDENTITY, linear_part, multiply, resize, shrink
 from augwise.engine.steps import Barrier, Border, Interpolation, Move, Pixel, Step, Warp
 
@@ -45,6 +47,11 @@ class Pass:
         x, y = shrink(self.linear)
         limit = 1.0 + 1e-9 if self.interpolation == "area" else MOST_SHRINK
         return (x if x > limit else 1.0), (y if y > limit else 1.0)
+
+    def cut(self, array: np.ndarray) -> np.ndarray:
+        """A view of the window that the pass reads."""
+        left, top, height, width = self.window
+        return array[top : top + height, left : left + width]
 
     def averaging_first(self) -> tuple["Pass", "Pass"]:
         """This pass as an area resize of its window, and then the rest, which no longer shrinks.

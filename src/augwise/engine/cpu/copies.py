@@ -16,13 +16,12 @@ _OPENCV_PIXEL_BYTES = (1, 2, 3, 4, 6, 8, 12, 16)  # the sizes that its flip and 
 
 def copy_through(job: Pass, pixels: np.ndarray, fills: Sequence[bytes]) -> np.ndarray:
     """A new array of the nearest pixels. `fills` holds a pixel for each move, which its constant border shows."""
-    left, top, height, width = job.window
-    window = pixels[top : top + height, left : left + width]
+    window = job.cut(pixels)
     if not job.moves:
         return np.array(window, order="C")
     move, raw = job.moves[0], None
     if len(job.moves) == 1 and job.interpolation is None and isinstance(move, Warp) and pixels.flags.c_contiguous:
-        raw = window.reshape(height, width, -1).view(np.uint8)
+        raw = window.reshape(*window.shape[:2], -1).view(np.uint8)
         raw = _turn(raw, move) if move.border is None else _shift(raw, move, fills[0])
     if raw is None:
         return launch(job, None, _NO_UNITS, pixels, fills)[1]

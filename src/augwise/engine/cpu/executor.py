@@ -92,13 +92,10 @@ def _run_pass(
 
 
 def _average(job: Pass, image: np.ndarray, units: Units) -> np.ndarray:
-    left, top, height, width = job.window
-    halves = (2 * job.height, 2 * job.width) == (height, width)
+    halves = (2 * job.height, 2 * job.width) == job.window[2:]
     if not (halves and image.dtype.kind != "f" and units.bands in (1, 3, 4) and not units.has_nodata):
         return launch(job, image, units)[0]
-    half = cv2.resize(
-        image[top : top + height, left : left + width], (job.width, job.height), interpolation=cv2.INTER_AREA
-    )
+    half = cv2.resize(job.cut(image), (job.width, job.height), interpolation=cv2.INTER_AREA)
     return half.reshape(job.height, job.width, -1)
 
 

@@ -14,8 +14,7 @@ _FEWEST_FOR_A_TABLE = 20_000  # values; under that, making the table costs more 
 
 def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | None:
     """The result, or None if the pass needs its bands apart."""
-    left, top, height, width = job.window
-    window = image[top : top + height, left : left + width]
+    window = job.cut(image)
     if units.has_nodata:
         return None
     if len(job.pixels) == 1 and isinstance(holes := job.pixels[0], Holes) and isinstance(holes.fill, Paint):
@@ -23,7 +22,7 @@ def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | 
     if not all(step.bandless for step in job.pixels) or len(set(units.ranges)) > 1:
         return None
     # All bands are treated alike, so they can stand as one band that is that many times wider.
-    values, band = np.ascontiguousarray(window).reshape(height, -1, 1), units.select([0])
+    values, band = np.ascontiguousarray(window).reshape(len(window), -1, 1), units.select([0])
     by_table = image.dtype == np.uint8 and values.size >= _FEWEST_FOR_A_TABLE
     if by_table and not any(isinstance(step, Noise) for step in job.pixels):
         table, result = _run_on(job, _LEVELS, band), np.empty(window.shape, np.uint8)

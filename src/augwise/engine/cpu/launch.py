@@ -48,9 +48,9 @@ _scratch = _Scratch()
 
 def _window(array: np.ndarray, job: Pass) -> tuple[np.ndarray, int, int]:
     """The bytes from the window's first pixel on, and the strides of a pixel and of a row."""
-    left, top, height, width = job.window
+    left, top, _, _ = job.window
     if not array.flags.c_contiguous or array.nbytes > MOST_BYTES:
-        array, left, top = array[top : top + height, left : left + width], 0, 0
+        array, left, top = job.cut(array), 0, 0
         if array.nbytes > MOST_BYTES:
             raise InputError(f"This would read {array.nbytes / 2**30:.1f} GiB at once, and the limit is 2. Crop first.")
         array = np.ascontiguousarray(array)
