@@ -1,5 +1,7 @@
 """Where a network runs, and in which arithmetic."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +9,8 @@ import torch
 from torch import nn
 
 from augwise.errors import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def find_device(name: str | None) -> torch.device:
@@ -59,3 +63,19 @@ def using_threads(threads: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Has glibc keep freed blocks. Otherwise it returns a step's tensors to the system, and the next faults them in."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+    try:
+        yield
+    finally:
+        # 32 and 64 MiB are where glibc's own thresholds end up once a program has freed a large array.
+        libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)

@@ -13,7 +13,7 @@ from torch import nn
 from augwise.data import DataOptions, Dataset, Split
 from augwise.models import Model
 from augwise.models.build import build_network
-from augwise.models.devices import using_threads
+from augwise.models.devices import reusing_memory, using_threads
 from augwise.models.model import check_outputs
 from augwise.models.names import CUSTOM
 from augwise.pipeline import Compose
@@ -82,7 +82,7 @@ def fit(
     processes = Processes(plan.device)
     kept = "The same command resumes from the last checkpoint." if checkpoint else ""
     less = f"Close other programs, or use a --batch-size under {plan.batch_size} or a --size under {plan.size}."
-    with advising(less, kept), using_threads(plan.threads), torch.random.fork_rng(devices=[]):
+    with advising(less, kept), using_threads(plan.threads), reusing_memory(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(plan.seed)
         cache = inputs.open_cache(dataset, plan)
         card = inputs.make_card(cache, statistics_of or split.train, plan)
