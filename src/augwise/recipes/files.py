@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -14,24 +13,13 @@ from augwise.files import write_text
 from augwise.ops.base import CATALOGUE, Op, Record
 from augwise.pipeline import Compose
 from augwise.recipes import builtin, ported
+from augwise.recipes.documents import EXPONENTS, read_document
 
 FORMAT = 1
-MOST_BYTES = 1 << 20
-MOST_NODES = 100_000  # counted with aliases expanded
 
 
 class _Line(dict[str, Any]):
     """An op's arguments, which YAML keeps on one line."""
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen:  # YAML would keep only the last
-                raise InputError(f"Line {key.start_mark.line + 1} gives {key.value!r:.200} a second time. Keep one.")
-            seen.add(key.value)
-        return super().construct_mapping(node, deep)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -40,8 +28,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(_Line, lambda dumper, line: dumper.represent_mapping("tag:yaml.org,2002:map", line, True))
-for _side in _Loader, _Dumper:  # PyYAML takes 1e-3 and 1.5e4 for text
-    _side.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), "-+0123456789")
+_Dumper.add_implicit_resolver(*EXPONENTS)
 
 
 def _plain(value: Any) -> Any:
@@ -98,36 +85,18 @@ def save(pipe: Compose, path: str | os.PathLike[str], data_format: Literal["json
 
 def load(path: str | os.PathLike[str], data_format: Literal["json", "yaml"] | None = None) -> Compose:
     """Reads a pipeline that `save` wrote, one written by hand in that form, or one that Albumentations saved."""
-    as_json = _is_json(path, data_format)
+    document = read_document(path, _is_json(path, data_format))
     try:
-        with Path(path).open("rb") as file:
-            text = file.read(MOST_BYTES + 1)
-        if len(text) > MOST_BYTES:
-            raise InputError("It is over 1 MiB, which no recipe is.")
-        document = json.loads(text) if as_json else yaml.load(text, _Loader)
-        _check_size(document)
         return _pipeline(ported.translate(document) if ported.is_ported(document) else document)
-    except OSError as error:
-        raise InputError(f"Can't read the recipe {path}: {error.strerror}.") from None
     except RecursionError:
         raise InputError(f"The recipe {path} is nested too deeply.") from None
-    except (ValueError, yaml.YAMLError) as error:
+    except ValueError as error:
         raise InputError(f"Can't load the recipe {path}. {error}") from None
 
 
 @cache
 def load_builtin(name: str) -> Compose:
     return load(builtin.path_of(name)).replace(name=name)
-
-
-def _check_size(document: Any) -> None:
-    waiting = [document]
-    for _ in range(MOST_NODES):
-        if not waiting:
-            return
-        node = waiting.pop()
-        waiting += node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
-    raise InputError(f"It expands to more than {MOST_NODES:,} values.")
 
 
 def _pipeline(document: Any) -> Compose:

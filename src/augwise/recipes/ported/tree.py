@@ -81,9 +81,9 @@ def _container(name: str, given: Arguments, version: Version) -> Entry:
 
 def _compose(given: Arguments, nodes: list[Any], version: Version) -> Entry:
     given = {key: value for key, value in given.items() if value not in (None, {}) and key != "save_key"}
-    always = [_entry(node, version) for node in _always_applied(nodes)]
     p = given.get("p", 1)
-    if always and p < 1:  # a pipeline that was skipped still ran these
+    # A pipeline that was skipped still ran these.
+    if p < 1 and (always := [_entry(node, version) for node in _always_applied(nodes)]):
         ways = [
             {"Sequential": {"transforms": given["transforms"], "p": p}},
             {"Sequential": {"transforms": always, "p": 1 - p}},
@@ -96,7 +96,8 @@ def _always_applied(nodes: list[Any]) -> list[Any]:
     return [
         found
         for node in nodes
-        for found in ([node] if node.get("always_apply") else _always_applied(node.get("transforms", [])))
+        for found in (_always_applied(node["transforms"]) if "transforms" in node else [node])
+        if found.get("always_apply")
     ]
 
 
