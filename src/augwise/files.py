@@ -1,6 +1,7 @@
 """Writing files so that a kill or a full disk never leaves half of one under its final name."""
 
 import csv
+import errno
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from augwise.errors import InputError
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
@@ -16,21 +19,64 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
-        yield draft
-        if draft.is_file():
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-        draft.replace(path)
+        with naming_full_disk(path):
+            yield draft
+            if draft.is_file():
+                with draft.open("rb+") as written:
+                    os.fsync(written.fileno())
+            draft.replace(path)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+@contextmanager
+def held(folder: Path, *inner: Path) -> Iterator[None]:
+    """The folder, for this process alone, and cleared of the drafts that a killed one left in it or in `inner`."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another command is working in {folder}. Wait for it to end, or choose another -o.") from None
+    with lock:
+        for draft in [draft for place in (folder, *inner) for draft in place.glob(".draft-*")]:
+            remove(draft)
+        yield
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it exists."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_full_disk(path: Path) -> Iterator[None]:
+    """The system's own error for a write that finds no room names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        reason = os.strerror(error.errno)
+        raise OSError(error.errno, f"Can't write {path}: {reason}. Free some space and try again.") from error
 
 
 def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 text atomically."""
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def start_of(path: Path, size: int = 4096) -> bytes:
+    """The first bytes of a file, which tell its kind. Empty if it can't be read."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            return file.read(size)
+    except OSError:
+        return b""
 
 
 _NUMBER = r"[-+]?[\d.]+(e[-+]?\d+)?"

@@ -179,7 +179,7 @@ def test_export_never_overwrites_and_a_failure_leaves_nothing(data, out):
         commands.export(data, data / "images", FLIP)
     with pytest.raises(InputError):
         commands.export(data, out, aw.Compose([aw.RandomCrop(500, 500)]))
-    assert not list(out.rglob("*"))
+    assert {path.name for path in out.iterdir()} <= {".lock"}
 
 
 def test_an_export_inside_the_data_does_not_become_data(data):

@@ -8,7 +8,7 @@ import pytest
 
 from augwise.data import make_splits
 from augwise.errors import InputError
-from tests.data.making import box, opened, pairs, photo, save, warnings_of
+from tests.data.making import box, opened, pairs, photo, save
 
 
 def photos(root, *names):
@@ -127,13 +127,12 @@ def six(tmp_path):
     return photos(tmp_path, *(f"img/{n}.png" for n in range(6)))
 
 
-@pytest.mark.parametrize(("heading", "last"), [("dataset", "train"), ("Usage", "Training"), ("split", "spare")])
+@pytest.mark.parametrize(("heading", "last"), [("dataset", "train"), ("Usage", "Training"), ("split", "")])
 def test_a_column_of_splits_is_kept(six, heading, last):
     parts = ["train"] * 3 + ["PublicTest"] * 2 + [last]
     table(six / "l.csv", f"file,kind,{heading}", *(f"{n}.png,{n % 2},{parts[n]}" for n in range(6)))
     dataset = opened(six)
     assert make_splits(dataset).folds[0].test == (3, 4)
-    assert ("spare, which is no split" in warnings_of(dataset)) == (last == "spare")
 
 
 @pytest.mark.parametrize("heading", ["PatientName", "Patient #", "Patient No.", "pat_id", "MRN"])
@@ -156,11 +155,6 @@ def test_lists_of_labels_are_refused(six):
     table(six / "l.csv", "file,label", *(f"{n}.png,{['haze|road', 'haze|water'][n % 2]}" for n in range(6)))
     with pytest.raises(InputError, match="several labels"):
         opened(six)
-
-
-def test_ids_written_only_on_their_first_row_are_reported(tmp_path):
-    table(pairs(tmp_path) / "meta.csv", "image,patient_id", "a0,P1", "a1,", "a2,P2", "a3,", "a4,P3", "a5,")
-    assert "fill it down" in str(warnings_of(opened(tmp_path)))
 
 
 def test_a_stray_numbered_mask_is_not_given_to_an_image_without_one(tmp_path):

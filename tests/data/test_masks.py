@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from augwise.data import IGNORE, Cache, Classes, find_classes, read_mask
+from augwise.data import IGNORE, Cache, Classes, read_mask
 from augwise.errors import InputError
 from tests.data.making import SHAPE, box, opened, pairs, photo, save, scenes, stripes, warnings_of
 
@@ -125,7 +125,7 @@ def test_a_background_that_is_tagged_as_nodata_stays_background(tmp_path):
 
 def test_large_values_come_back_as_they_were(tmp_path):
     mask = stripes([0, 256, 257, 1203], dtype="uint16")
-    classes = Classes.model_validate_json(find_classes([save(tmp_path / "a.png", mask)]).model_dump_json())
+    classes = Classes.model_validate_json(opened(pairs(tmp_path, masks=lambda _: mask)).classes.model_dump_json())
     np.testing.assert_array_equal(classes.encode(mask), stripes([0, 1, 2, 3]))
     np.testing.assert_array_equal(classes.decode(classes.encode(mask)), mask, strict=True)
 

@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 
-from augwise.data import DataOptions, make_splits, open_dataset, read_labels
+from augwise.data import DataOptions, make_splits, open_dataset
 from augwise.errors import InputError
 from tests.data.making import opened, pairs, photo, save, warnings_of
 
@@ -192,11 +192,6 @@ def test_a_test_set_takes_the_training_numbers(tmp_path):
         save(tmp_path / f"{name}/{number}.png", photo(number))
     test = open_dataset(tmp_path / "b", DataOptions(), like=opened(tmp_path / "a"))
     assert [sample.label for sample in test.samples] == [1, 2]
-
-
-def test_labels_can_be_read_without_the_images(tmp_path):
-    (tmp_path / "labels.csv").write_text(CLEAN)
-    assert read_labels(tmp_path / "labels.csv", ["002.png", "sub/001", "none.png"]) == ["no", "yes", ""]
 
 
 def test_real_faces_are_labelled_by_smile(real_data):

@@ -3,7 +3,8 @@
 import json
 import logging
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -55,6 +56,12 @@ def export(
     if recipe is None and (copies > 1 or per_operator):
         raise InputError("Copies need a recipe. Pass --recipe; `augwise recipes` lists them.")
     pipe = recipe if recipe is None or isinstance(recipe, Compose) else recipes.recipe(recipe)
+    if pipe and pipe.mixes:
+        mixers = ", ".join(dict.fromkeys(type(op).__name__ for op in pipe.leaves() if op.family == "mixing" and op.p))
+        raise InputError(
+            f"--recipe: {mixers} mixes samples and their labels, but an exported copy has one source. Remove it from "
+            "the recipe (`augwise recipes NAME` prints one to edit), and mix in your trainer with pipe.collate."
+        )
     dataset = open_dataset(data, source)
     split = _split(dataset)
 
@@ -67,13 +74,14 @@ def export(
         raise InputError(f"--copies {copies} would write over {_MOST_FILES:,} images. Ask for fewer.")
     augmented = [Variant(way, name, number) for number, (name, way) in enumerate(ways * copies)]
     untouched = [Variant()] if originals or pipe is None else []
-    rows = _write(dataset, split, {"train": untouched + augmented, "val": untouched, "test": untouched}, out)
+    variants = {"train": untouched + augmented, "val": untouched, "test": untouched}
 
-    if pipe:
-        recipes.save(pipe.replace(mirror_classes=mirrored), out / "recipe.yaml")
-    held = {name: [dataset.samples[index].id for index in indices] for name, indices in split}
-    files.write_text(out / "export.json", json.dumps({"format": FORMAT, "seed": seed, "splits": held}, indent=1))
-    files.write_csv(out / "export.csv", [_HEADINGS, *rows])
+    with _building(out) as draft:
+        files.write_csv(draft / "export.csv", [_HEADINGS, *_write(dataset, split, variants, draft)])
+        held = {name: [dataset.samples[index].id for index in indices] for name, indices in split}
+        files.write_text(draft / "export.json", json.dumps({"format": FORMAT, "seed": seed, "splits": held}, indent=1))
+        if pipe:
+            recipes.save(pipe.replace(mirror_classes=mirrored), draft / "recipe.yaml")
     return Exported(out, out / "export.csv", len(augmented) * len(split.train), len(untouched) * len(dataset))
 
 
@@ -89,9 +97,7 @@ def _split(dataset: Dataset) -> Split:
 
 def _for_files(pipe: Compose, dataset: Dataset, split: Split, seed: int) -> Compose:
     """The recipe as it can be stored in image files, with the training split's value ranges."""
-    if pipe.mixes:
-        log.warning("A copy has one source, so the recipe's mixing is left out. Apply that in your trainer.")
-    pipe = fitted(pipe.keeping(lambda op: not op.finishes and op.family != "mixing"), dataset).replace(seed=seed)
+    pipe = fitted(pipe.keeping(lambda op: not op.finishes), dataset).replace(seed=seed)
     if dataset.spec.dtype != "uint8" and pipe.value_range is None:
         pipe = pipe.replace(value_range=band_statistics(Cache(dataset, limit=0), split.train).value_range)
     # Other trainers may know no ignored value, so invented pixels are background unless the labels already have one.
@@ -99,17 +105,27 @@ def _for_files(pipe: Compose, dataset: Dataset, split: Split, seed: int) -> Comp
     return pipe.replace(ignore_index=None) if plain else pipe
 
 
+@contextmanager
+def _building(out: Path) -> Iterator[Path]:
+    """A hidden folder whose contents move into `out` once all are written."""
+    draft = out / ".draft-export"
+    with files.naming_full_disk(out), files.held(out):
+        try:
+            yield draft
+            for path in sorted(draft.iterdir(), key=lambda path: path.name == "export.csv"):  # the table means done
+                path.rename(out / path.name)
+        finally:
+            files.remove(draft)
+
+
 def _write(dataset: Dataset, split: Split, variants: dict[str, list[Variant]], out: Path) -> list[tuple[object, ...]]:
-    """The folders get their names only once all their files are written. Returns the table's rows."""
-    copier, rows = Copier(dataset), []
+    """Returns the table's rows."""
+    copier = Copier(dataset)
     jobs = [(name, index) for name, indices in split if variants[name] for index in indices]
-    with ExitStack() as stack:
-        drafts = {name: stack.enter_context(files.atomic(out / name)) for name in dict(jobs)}
-        results = each(lambda job: copier.write(job[1], variants[job[0]], drafts[job[0]]), jobs, "Writing copies")
-        stack.callback(results.close)  # after a fault, the threads must stop before their folders are removed
-        for (name, index), written in zip(jobs, results, strict=True):
-            rows += [_row(dataset, index, name, copy) for copy in written]
-    return rows
+    results = each(lambda job: copier.write(job[1], variants[job[0]], out / job[0]), jobs, "Writing copies")
+    with closing(results):  # after a fault, the threads must stop before their folders are removed
+        done = zip(jobs, results, strict=True)
+        return [_row(dataset, index, name, copy) for (name, index), written in done for copy in written]
 
 
 def _row(dataset: Dataset, index: int, part: str, copy: Written) -> tuple[object, ...]:

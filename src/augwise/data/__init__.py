@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from augwise.data.formats.readers import read_image as read_image
     from augwise.data.formats.readers import read_mask as read_mask
     from augwise.data.layouts import list_images as list_images
-    from augwise.data.layouts import read_labels as read_labels
-    from augwise.data.legend import find_classes as find_classes
     from augwise.data.loader import Batch as Batch
     from augwise.data.loader import Loader as Loader
     from augwise.data.opening import announce as announce
@@ -45,8 +43,7 @@ _EXPORTS = {
     "dataset": ("Dataset", "UnusableData"),
     "formats.header": ("Header", "Window"),
     "formats.readers": ("read_header", "read_image", "read_mask"),
-    "layouts": ("list_images", "read_labels"),
-    "legend": ("find_classes",),
+    "layouts": ("list_images",),
     "loader": ("Batch", "Loader"),
     "opening": ("announce", "open_dataset"),
     "options": ("DataOptions",),

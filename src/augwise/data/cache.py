@@ -1,6 +1,7 @@
 """Decoding every image once, into one memory-mapped file that all trials share."""
 
 import hashlib
+import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from augwise.data.spec import valid_values
 from augwise.data.work import each
 from augwise.errors import InputError
 
+log = logging.getLogger(__name__)
+
 _FORMAT = 1
 _DETAIL = 1.5  # how much finer than the training size images are kept, for zooms to draw on
 _ALIGNMENT = 64
@@ -28,13 +31,7 @@ class Cache:
     Samples past `limit` bytes are decoded whenever they are asked for, to the same pixels.
     """
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        size: tuple[int, int] | None = None,
-        *,
-        limit: int | None = None,
-    ) -> None:
+    def __init__(self, dataset: Dataset, size: tuple[int, int] | None = None, *, limit: int | None = None) -> None:
         self.dataset, self.size = dataset, size
         self._limit = storage.size_limit() if limit is None else limit
         self._shapes = [_kept_shape(sample.shape, size) for sample in dataset.samples]
@@ -84,12 +81,15 @@ class Cache:
         entry = folder / f"{name[:32]}.pixels"
         try:
             with storage.lock(entry):
-                if not entry.exists():
+                held = entry.stat().st_size if entry.exists() else None
+                # An entry that a full disk cut short is made again once there is room for all of it.
+                if held is None or (held < wanted and storage.free(folder) >= wanted):
                     self._write(entry, storage.make_room(folder, wanted, self._limit))
                 with suppress(PermissionError):
                     entry.touch()
                 return np.asarray(np.memmap(entry, np.uint8, "r")) if entry.stat().st_size else np.empty(0, np.uint8)
-        except OSError:  # a full or failing disk slows training down, and doesn't stop it
+        except OSError as error:
+            log.warning("Images can't be kept in %s (%s), so each is decoded at every use.", folder, error.strerror)
             return np.empty(0, np.uint8)
 
     def _write(self, entry: Path, room: int) -> None:

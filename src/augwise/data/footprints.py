@@ -1,13 +1,14 @@
 """Where rasters lie on the ground, so that neighbours and overlaps stay on one side of a split."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import shapely
 
 from augwise.data.formats.header import Header, Window
+from augwise.data.records import ENOUGH_GROUPS
 
-_ENOUGH_GROUPS = 5
 _BLOCKS = 36  # a few more than it takes to hold out a test set
 
 
@@ -17,10 +18,8 @@ def footprint(header: Header, window: Window | None = None) -> shapely.Polygon:
 
     corners = header.corners(window)
     if header.crs and not header.crs.startswith(("LOCAL_CS", "ENGCRS")):
-        try:
+        with suppress(Exception):  # rasterio doesn't export the class of PROJ's errors
             corners = list(zip(*transform(header.crs, "EPSG:4326", *zip(*corners, strict=True)), strict=True))
-        except Exception:  # rasterio doesn't export the class of PROJ's errors
-            return shapely.Polygon(corners)
     return shapely.Polygon(corners)
 
 
@@ -47,7 +46,7 @@ def blocks_of_tiles(areas: Sequence[shapely.Polygon]) -> list[int | None]:
     in_tiles = (centres - centres.min(axis=0)) / tile
     # Blocks of three tiles keep most of an overlapping mosaic, but a small one has to make do with less.
     area = float(np.prod(in_tiles.max(axis=0) + 1))
-    side = max(np.sqrt(area / _BLOCKS), min(3.0, np.sqrt(area / (2 * _ENOUGH_GROUPS))) if overlaps.size else 1.0)
+    side = max(np.sqrt(area / _BLOCKS), min(3.0, np.sqrt(area / (2 * ENOUGH_GROUPS))) if overlaps.size else 1.0)
     blocks = np.unique(np.floor((in_tiles + 0.25) / side), axis=0, return_inverse=True)[1].ravel()
     kept = np.ones(len(areas), bool)
     for first, second in overlaps[:, blocks[overlaps[0]] != blocks[overlaps[1]]].T:

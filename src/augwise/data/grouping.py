@@ -9,9 +9,7 @@ import numpy as np
 from augwise.data import scenes
 from augwise.data.formats.header import Header
 from augwise.data.options import DataOptions
-from augwise.data.records import Findings, Sample
-
-ENOUGH_GROUPS = 5  # for a verdict
+from augwise.data.records import ENOUGH_GROUPS, Findings, Sample
 
 Link = tuple[int, int]
 

@@ -15,7 +15,6 @@ from augwise.data.formats.readers import is_lossy, read_header
 from augwise.data.labels import COLOUR, UNLABELLED, as_colours, read_values, resize_labels
 from augwise.data.options import DataOptions
 from augwise.data.records import Annotation, Findings, some
-from augwise.data.work import each
 from augwise.errors import InputError
 
 _JPEG_DRIFT = 16  # how many levels off a flat region may come back
@@ -32,6 +31,9 @@ class Tally:
     inner: np.ndarray
     shown: np.ndarray | None  # each value's colour, in a palette file
     digest: bytes
+
+    def counted(self, by_colour: bool) -> np.ndarray:
+        return self.shown if by_colour and self.shown is not None else self.values
 
 
 def tally(mask: Annotation, valid: np.ndarray | None = None) -> Tally:
@@ -58,21 +60,14 @@ def tally(mask: Annotation, valid: np.ndarray | None = None) -> Tally:
 
 
 def class_counts(mask: Tally, classes: Classes) -> np.ndarray:
-    values = mask.shown if classes.by_colour and mask.shown is not None else mask.values
-    return np.bincount(classes.index(values), mask.pixels, IGNORE + 1)[: len(classes)]
-
-
-def find_classes(masks: Sequence[Path], options: DataOptions | None = None) -> Classes:
-    """The classes of a set of mask files."""
-    tallies = list(each(lambda path: tally(Annotation("", path)), masks))
-    return decide(tallies, options or DataOptions(), Findings())
+    return np.bincount(classes.index(mask.counted(classes.by_colour)), mask.pixels, IGNORE + 1)[: len(classes)]
 
 
 def decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, names: Sequence[str] = ()) -> Classes:
     """`names` are those of the values from 1 up, where label polygons give them."""
     by_colour = _palettes_disagree(tallies)
     if by_colour:
-        tallies = [replace(t, values=t.shown) if t.shown is not None else t for t in tallies]
+        tallies = [replace(t, values=t.counted(by_colour)) for t in tallies]
         found.notes.append("The masks' palettes disagree, so their colours count and not their indices.")
     if any(t.values.max() >= COLOUR for t in tallies):
         tallies = [replace(t, values=as_colours(t.values, None, keep_grey=False)) for t in tallies]
@@ -125,7 +120,7 @@ def report_strays(tallies: Sequence[Tally], classes: Classes, found: Findings) -
     """Names each file that has values which are no class and were not meant to be ignored."""
     strays: dict[Path, Counter[Value]] = defaultdict(Counter)
     for mask in tallies:
-        values = mask.shown if classes.by_colour and mask.shown is not None else mask.values
+        values = mask.counted(classes.by_colour)
         stray = (classes.index(values) == IGNORE) & (values >= 0)
         for value, pixels in zip(values[stray].tolist(), mask.pixels[stray].tolist(), strict=True):
             if unpacked(value) not in classes.ignored:
@@ -212,6 +207,14 @@ def _plain_values(
     strays = census.strays(present)
     present = [value for value in present if value not in strays]
     if options.ignore is None:
+        # A trip through floats, or through a lossy codec, leaves white as two or three levels, and black as 0 and 1.
+        whites = [value for value in present if 250 <= value <= 255]
+        blacks = [value for value in present if value == 0 or (value <= 5 and not census.solid(value))]
+        if len(whites) > 1 and blacks and present == blacks + whites:
+            found.notes.append(
+                f"The levels {some(whites, 6)} are one class. If they aren't, pass --classes or --ignore."
+            )
+            return [0, whites[-1]], whites[-1] / 2
         if present == [0, 1, 255] and not any({1, 255} <= set(t.values.tolist()) for t in census.tallies):
             odd = next(t.path for t in census.tallies if min(1, 255, key=census.files.__getitem__) in t.values)
             message = "Some masks use 1 and others 255, never both, so both are taken as the foreground"
@@ -277,6 +280,6 @@ def _describe(classes: Classes, negative: bool) -> str:
     values = some(map(spelled, classes.values), 12)
     text = f"Masks are binary ({values})" if classes.binary else f"Masks have {len(classes)} classes ({values})"
     if classes.threshold and classes.threshold > 1:
-        text += ", with smoothed edges split at the middle"
+        text += ", with other levels split at the middle"
     ignored = [*map(spelled, classes.ignored), *["unlabelled pixels"] * negative]
     return f"{text}; ignored: {', '.join(ignored)}." if ignored else f"{text}."

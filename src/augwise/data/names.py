@@ -64,14 +64,19 @@ def plain_words(name: str) -> tuple[str, ...]:
     return tuple(word.lstrip("0") or "0" for word in kept)
 
 
+def part_in(name: str) -> Part | None:
+    """The one split that a name mentions, as `21_training` and `test_img7` do."""
+    found = {PARTS[word] for word in words(name) if word in PARTS}
+    return found.pop() if len(found) == 1 else None
+
+
 def part_named(name: str) -> Part | None:
     """The split that a folder or table is named after: `train`, `images_valid`, `ISIC_Test_Data`; not `test_tube`."""
-    found = {PARTS[word] for word in words(name) if word in PARTS}
-    if len(found) != 1 or "partition" in words(name):  # CelebA's `list_eval_partition` lists every part
+    if not (found := part_in(name)) or "partition" in words(name):  # CelebA's `list_eval_partition` lists every part
         return None
     others = [word for word in plain_words(name) if not word.isdigit()]
     plain = not others or says_image(name) or says_mask(name) or words(name)[-1] in PARTS
-    return found.pop() if plain or _CONTAINERS & set(others) else None
+    return found if plain or _CONTAINERS & set(others) else None
 
 
 def without_mask_words(stem: str) -> str:

@@ -15,6 +15,7 @@ from augwise.data import storage
 from augwise.data.classes import Classes
 from augwise.data.dataset import MERGES, Dataset, UnusableData
 from augwise.data.formats.readers import AnyPath
+from augwise.data.formats.vectors import with_sidecars
 from augwise.data.layouts import Index, index_folder
 from augwise.data.layouts.tables import canonical
 from augwise.data.options import DataOptions
@@ -146,18 +147,17 @@ def _survey_once(index: Index, options: DataOptions, like: Dataset | None, found
                 with suppress(OSError, ValueError), files.atomic(entry) as draft:
                     draft.write_bytes(adapter.dump_json(surveyed))
     finally:
-        found.notes += own.notes
-        found.problems += own.problems
+        found.add(own)
     return surveyed
 
 
 def _state(index: Index, options: DataOptions, given: object) -> str:
     """A name for the files as they are now, for what was asked, and for the code that reads them."""
     state = hashlib.sha256(repr((options, given, index.classes, index.subjects)).encode())
-    masks = {mask.path for sample in index.samples for mask in sample.masks}
-    sidecars = [path.with_suffix(s) for path in masks if path.suffix.lower() == ".shp" for s in (".dbf", ".prj")]
+    masks = dict.fromkeys(mask.path for sample in index.samples for mask in sample.masks)
+    labels = [file for path in masks for file in with_sidecars(path)]
     images = [path for sample in index.samples for path in sample.files]
-    for path in [*images, *sorted(masks), *sorted(sidecars), *sorted(Path(__file__).parent.rglob("*.py"))]:
+    for path in [*images, *labels, *sorted(Path(__file__).parent.rglob("*.py"))]:
         with suppress(OSError):
             status = path.stat()
             state.update(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode(errors="replace"))

@@ -24,9 +24,10 @@ class DataOptions(BaseModel):
 
     images: str | None = Field(default=None, description="The images: a folder, a file or a glob, relative to DATA.")
     masks: str | None = Field(default=None, description="The masks or label polygons: a folder, a file or a glob.")
-    table: str | None = Field(default=None, description="The label table, where DATA holds several.")
+    table: str | None = Field(default=None, description="The label table, where DATA holds several, or 'none'.")
     label: str | None = Field(
-        default=None, description="The table column to classify by, 'folder' or 'subfolder'. Masks are then unused."
+        default=None,
+        description="The table column to classify by, 'folder', 'subfolder' or 'name'. Masks are then unused.",
     )
     group: str | None = Field(
         default=None,

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from augwise.data.formats.header import Header, Window
+from augwise.data.formats.vectors import read_features, with_sidecars
 from augwise.data.labels import UNLABELLED
 from augwise.data.names import folded, natural, words
 from augwise.data.records import PolygonLegend, some
@@ -68,7 +69,7 @@ def burn(path: Path, legend: PolygonLegend, grid: Header, window: Window | None)
 def _class_field(columns: dict[str, list[str]], path: Path) -> str | None:
     named = [name for name in columns if _CLASS_WORDS & set(words(name))]
     # Fields that divide the polygons in the same way, such as a class's number and its name, are one choice.
-    if named and len({tuple(map(columns[name].index, columns[name])) for name in named}) == 1:
+    if named and len({_division(columns[name]) for name in named}) == 1:
         return named[0]
     possible = named or [name for name, cells in columns.items() if _could_be_classes(cells)]
     if possible:
@@ -77,6 +78,11 @@ def _class_field(columns: dict[str, list[str]], path: Path) -> str | None:
             "or --field none if they are all of one class."
         )
     return None
+
+
+def _division(cells: list[str]) -> tuple[int, ...]:
+    first: dict[str, int] = {}
+    return tuple(first.setdefault(cell, place) for place, cell in enumerate(cells))
 
 
 def _could_be_classes(cells: list[str]) -> bool:
@@ -91,35 +97,19 @@ def _layer(path: Path, crs: str | None) -> _Layer:
     return _read_layer(path, crs, tuple(file.stat().st_mtime_ns for file in with_sidecars(path)))
 
 
-def with_sidecars(path: Path) -> list[Path]:
-    """A shapefile keeps its attributes and its CRS in files beside it."""
-    beside = (".dbf", ".prj") if path.suffix.lower() == ".shp" else ()
-    return [path, *filter(Path.exists, map(path.with_suffix, beside))]
-
-
 @lru_cache(maxsize=16)
 def _read_layer(path: Path, crs: str | None, stamp: tuple[int, ...]) -> _Layer:
-    import pyogrio.raw
-    from pyogrio.errors import DataLayerError, DataSourceError
     from rasterio.warp import transform
 
-    try:
-        layers = [name for name, kind in pyogrio.list_layers(path) if kind and ("Polygon" in kind or kind == "Unknown")]
-        if len(layers) != 1:
-            raise InputError(f"{path} has {len(layers)} layers of polygons. Save the labels as a file with one.")
-        meta, _, geometry, columns = pyogrio.raw.read(path, layer=layers[0], force_2d=True)
-    except (DataSourceError, DataLayerError) as error:
-        raise InputError(f"{path} can't be read ({error}). Save it again as a GeoPackage.") from error
-    shapes = shapely.from_wkb(geometry)
-    if crs and meta["crs"]:
+    shapes, fields, own_crs = read_features(path)
+    if crs and own_crs:
         try:
-            shapes = shapely.transform(shapes, lambda xy: np.column_stack(transform(meta["crs"], crs, *xy.T)))
+            shapes = shapely.transform(shapes, lambda xy: np.column_stack(transform(own_crs, crs, *xy.T)))
         except Exception as error:  # rasterio doesn't export the class of PROJ's errors
             raise InputError(
                 f"The coordinates in {path} don't fit its CRS ({error}). Save it with the right one."
             ) from error
-    fields = {name: [_text(cell) for cell in column] for name, column in zip(meta["fields"], columns, strict=True)}
-    return _Layer(shapes, fields, shapely.STRtree(shapes))
+    return _Layer(shapes, {name: list(map(_text, cells)) for name, cells in fields.items()}, shapely.STRtree(shapes))
 
 
 def _text(cell: object) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 from augwise.data.formats.header import Header, Window
 from augwise.data.names import Part
 
+ENOUGH_GROUPS = 5  # for a verdict
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -63,6 +65,10 @@ class Findings:
 
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+    def add(self, other: "Findings") -> None:
+        self.notes += other.notes
+        self.problems += other.problems
 
     def warn(self, message: str, file: Path | None = None) -> None:
         self.problems.append(Problem(message, file))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from augwise.data.formats.header import Header, Window
-from augwise.data.records import Annotation, Sample
+from augwise.data.records import ENOUGH_GROUPS, Annotation, Sample
 
 LARGE = 1024  # a raster with a longer side is cut
 _PATCH = 512
@@ -28,7 +28,9 @@ def tiles(shape: tuple[int, int], patch: int | None) -> Cut:
 def block_patch(shapes: list[tuple[int, int]], least: int) -> int:
     """The largest usual patch that cuts these scenes into enough blocks for a test set, or else for a verdict."""
     counts = {p: sum(len({block for _, block in blocks(shape, p)}) for shape in shapes) for p in _BLOCK_PATCHES}
-    return next((p for p in _BLOCK_PATCHES if counts[p] >= _ENOUGH_BLOCKS), 64 if counts[64] >= 5 else least)
+    return next(
+        (p for p in _BLOCK_PATCHES if counts[p] >= _ENOUGH_BLOCKS), 64 if counts[64] >= ENOUGH_GROUPS else least
+    )
 
 
 def blocks(shape: tuple[int, int], patch: int) -> Cut:

@@ -45,12 +45,12 @@ def check_replaceable(path: Path) -> None:
     """A sheet may replace an earlier sheet, which is signed, and no other file."""
     if path.suffix.lower() != ".png":
         raise InputError(f"{path}: a contact sheet is a PNG file. Give a name such as {path.stem or 'sheet'}.png.")
-    if path.exists():
-        with path.open("rb") as file:
-            if _SIGNATURE.encode() not in file.read(256):
-                raise InputError(
-                    f"{path} exists and is not a contact sheet, so it won't be replaced. Give another name."
-                )
+    if path.exists() and not is_sheet(path):
+        raise InputError(f"{path} exists and is not a contact sheet, so it won't be replaced. Give another name.")
+
+
+def is_sheet(path: Path) -> bool:
+    return _SIGNATURE.encode() in files.start_of(path, 256)
 
 
 def draw_sheet(headings: Sequence[str], rows: Sequence[Row], legend: Sequence[tuple[str, Colour]]) -> Sheet:

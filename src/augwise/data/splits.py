@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from augwise import files
 from augwise.data.dataset import Dataset
-from augwise.data.grouping import ENOUGH_GROUPS
-from augwise.data.records import some
+from augwise.data.records import ENOUGH_GROUPS, some
 from augwise.errors import InputError
 
 FORMAT = 1

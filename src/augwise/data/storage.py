@@ -57,4 +57,9 @@ def make_room(folder: Path, wanted: int, limit: int) -> int:
             with suppress(Timeout, OSError), lock(path, timeout=0):
                 path.unlink()
                 held -= size
-    return min(wanted, shutil.disk_usage(folder).free // 2)
+    return min(wanted, free(folder))
+
+
+def free(folder: Path) -> int:
+    """The bytes that a new entry may take: half of what the disk has left."""
+    return shutil.disk_usage(folder).free // 2

@@ -12,11 +12,11 @@ from augwise.data import duplicates, grouping, legend
 from augwise.data.alignment import align
 from augwise.data.classes import Classes
 from augwise.data.duplicates import Duplicate
+from augwise.data.formats import vectors
 from augwise.data.formats.header import Header
 from augwise.data.formats.readers import read_header
 from augwise.data.grouping import Framed
 from augwise.data.layouts import Index
-from augwise.data.layouts.listing import POLYGON_SUFFIXES
 from augwise.data.options import DataOptions
 from augwise.data.records import Findings, PolygonLegend, Sample, some
 from augwise.data.spec import ImageSpec, choose_spec, valid_pixels
@@ -92,7 +92,7 @@ def _require_some(usable: list) -> None:
 
 
 def _polygon_legend(index: Index, options: DataOptions) -> PolygonLegend | None:
-    paths = {mask.path for s in index.samples for mask in s.masks if mask.path.suffix.lower() in POLYGON_SUFFIXES}
+    paths = {mask.path for s in index.samples for mask in s.masks if mask.path.suffix.lower() in vectors.SUFFIXES}
     if not paths:
         return None
     from augwise.data.polygons import choose_legend
@@ -105,7 +105,7 @@ def _frame(sample: Sample, polygons: PolygonLegend | None) -> tuple[Framed | Non
     try:
         header = read_header(sample.files)
         owns: list[Header | PolygonLegend] = [
-            polygons if polygons and mask.path.suffix.lower() in POLYGON_SUFFIXES else read_header(mask.path)
+            polygons if polygons and mask.path.suffix.lower() in vectors.SUFFIXES else read_header(mask.path)
             for mask in sample.masks
         ]
     except InputError as error:

@@ -1,5 +1,7 @@
 """JPEG, PNG, BMP, WebP, GIF and HEIC."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ from PIL import Image
 
 from augwise.data.formats import rasters
 from augwise.data.formats.header import Header
+from augwise.data.formats.limits import check_read
 from augwise.errors import InputError
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".gif", ".heic", ".heif", ".ppm", ".pgm"})
@@ -59,7 +62,8 @@ def indexed(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     return indices, palette
 
 
-def _open(path: Path) -> Image.Image:
+@contextmanager
+def _open(path: Path) -> Iterator[Image.Image]:
     # A file's suffix may be wrong, but its content must be one of these: Pillow runs other programs for some formats.
     formats = ["JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF"]
     if path.suffix.lower() in (".heic", ".heif"):
@@ -67,12 +71,12 @@ def _open(path: Path) -> Image.Image:
 
         pi_heif.register_heif_opener()
         formats.append("HEIF")
-    photo = Image.open(path, formats=formats)
-    # A phone's JPEG or HEIC may carry a depth map or a preview as a further frame.
-    if photo.format in ("GIF", "PNG", "WEBP") and getattr(photo, "is_animated", False):
-        photo.close()
-        raise InputError(f"{path} is an animation. Save each frame as an image of its own.")
-    return photo
+    with Image.open(path, formats=formats) as photo:
+        check_read(path, photo.height, photo.width, pixel_bytes=4)
+        # A phone's JPEG or HEIC may carry a depth map or a preview as a further frame.
+        if photo.format in ("GIF", "PNG", "WEBP") and getattr(photo, "is_animated", False):
+            raise InputError(f"{path} is an animation. Save each frame as an image of its own.")
+        yield photo
 
 
 def _orientation(photo: Image.Image) -> int:

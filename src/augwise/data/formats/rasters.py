@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from augwise.data.formats.header import Header, Window
+from augwise.data.formats.limits import check_file, check_read
 from augwise.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,10 +59,13 @@ def indexed(path: Path, window: Window | None = None) -> np.ndarray:
         return _read(file, window)
 
 
-def overview(path: Path, side: int = 512) -> np.ndarray:
-    """The first band, thinned to at most `side` pixels each way, with nodata masked."""
+def some_values(path: Path) -> np.ndarray:
+    """The distinct valid values in some rows of the first band."""
     with _open(path) as file:
-        return file.read(1, out_shape=(min(file.height, side), min(file.width, side)), masked=True)
+        # Row by row, since for a thinned read GDAL opens overviews, which may be anything and lie anywhere.
+        rows = range(0, file.height, file.height // 256 + 1)
+        values = np.unique([_read(file, Window(row, 0, 1, file.width), [0]) for row in rows])
+        return values[np.isfinite(values) & (values != file.nodata)]
 
 
 def on_grid(path: Path, grid: Header, window: Window | None, *, labels: bool) -> np.ndarray:
@@ -70,43 +74,65 @@ def on_grid(path: Path, grid: Header, window: Window | None, *, labels: bool) ->
     from rasterio.vrt import WarpedVRT
 
     height, width = window[2:] if window else grid.shape
-    with _for_part(path, window) as file:
+    # The warper would open a .msk sidecar, which may name a URL. So it sees the file alone, and is told the rest.
+    with _for_part(path, window) as file, _for_part(path, window, sidecars=False) as alone, _gdal(sidecars=False):
         # A file with no CRS is taken to share the other's; any CRS will do when neither has one.
         source_crs = file.crs or grid.crs or "EPSG:3857"
+        source = {"src_crs": source_crs, "src_transform": file.transform, "src_nodata": file.nodata}
         how = {"dtype": "float64", "nodata": np.nan} if labels else {"resampling": Resampling.bilinear}
         target = {"crs": grid.crs or source_crs, "transform": grid.affine(window), "height": height, "width": width}
-        with WarpedVRT(file, src_crs=source_crs, **target, **how) as warped:
-            return _read(warped, None)
+        with WarpedVRT(alone, **source, **target, **how) as warped:
+            return _read(warped, None, path=path)
 
 
-def _for_part(path: Path, window: Window | None) -> AbstractContextManager["DatasetReader"]:
+def _for_part(path: Path, window: Window | None, sidecars: bool = True) -> AbstractContextManager["DatasetReader"]:
     """A file that is read in windows stays open, so that GDAL doesn't decompress its blocks again for each.
 
     Neither threads nor forked processes can share an open file, so each has its own.
     """
     if window is None:
-        return _open(path)
+        return _open(path, sidecars)
     if not hasattr(_thread, "open"):
-        _thread.open = lru_cache(maxsize=16)(lambda path, *_: _open(path))
+        _thread.open = lru_cache(maxsize=32)(lambda path, sidecars, *_: _open(path, sidecars))
     status = path.stat()
-    return nullcontext(_thread.open(path, status.st_ino, status.st_mtime_ns, status.st_size, os.getpid()))
+    return nullcontext(_thread.open(path, sidecars, status.st_ino, status.st_mtime_ns, status.st_size, os.getpid()))
 
 
-def _open(path: Path) -> "DatasetReader":
+def _gdal(sidecars: bool) -> AbstractContextManager[object]:
+    """Without this, GDAL lists the whole folder at every open, in search of sidecar files."""
     import rasterio
 
-    # Without the setting, GDAL lists the whole folder at every open, in search of sidecar files.
-    with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE"):
-        file = rasterio.open(path, driver={".jp2": "JP2OpenJPEG", ".png": "PNG"}.get(path.suffix.lower(), "GTiff"))
-    if pages := len(file.subdatasets):
-        file.close()
-        raise InputError(f"{path} is a volume of {pages} pages, and augwise works in 2D. Save each page as a file.")
+    return rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="TRUE" if sidecars else "EMPTY_DIR")
+
+
+def _open(path: Path, sidecars: bool = True) -> "DatasetReader":
+    import rasterio
+    from rasterio.enums import Interleaving
+
+    path.stat()  # GDAL takes the name of a missing file, or a dangling link, for a URL
+    driver = {".jp2": "JP2OpenJPEG", ".png": "PNG"}.get(path.suffix.lower(), "GTiff")  # never VRT, whatever it holds
+    with _gdal(sidecars), ExitStack() as refused:
+        file = refused.enter_context(closing(rasterio.open(path.absolute(), driver=driver)))
+        check_file(path, file.height, file.width, file.count)
+        if pages := len(file.subdatasets):
+            raise InputError(f"{path} is a volume of {pages} pages, and augwise works in 2D. Save each page as a file.")
+        height, width = file.block_shapes[0]  # the least that can be decoded
+        check_read(path, height, width, _pixel_bytes(file, 1 if file.interleaving is Interleaving.band else file.count))
+        refused.pop_all()
     return file
 
 
-def _read(file: "DatasetReader", window: Window | None, bands: Sequence[int] | None = None) -> np.ndarray:
+def _read(
+    file: "DatasetReader", window: Window | None, bands: Sequence[int] | None = None, path: Path | None = None
+) -> np.ndarray:
+    height, width = window[2:] if window else file.shape
+    check_read(path or file.name, height, width, _pixel_bytes(file, len(bands or file.indexes)))
     ranges = tuple((part.start, part.stop) for part in window.slices) if window else None
     return np.moveaxis(file.read(None if bands is None else [band + 1 for band in bands], window=ranges), 0, -1)
+
+
+def _pixel_bytes(file: "DatasetReader", bands: int) -> int:
+    return bands * np.dtype(file.dtypes[0].replace("complex_int16", "complex64")).itemsize
 
 
 def _shown_colours(file: "DatasetReader") -> np.ndarray | None:

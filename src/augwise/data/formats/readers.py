@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from augwise.data.formats import arrays, photos, rasters
+from augwise.data.formats import arrays, limits, photos, rasters
 from augwise.data.formats.header import Header, Window
 from augwise.data.names import split_band
 from augwise.errors import InputError
+from augwise.files import start_of
 
 SUFFIXES = photos.SUFFIXES | rasters.SUFFIXES | arrays.SUFFIXES
-VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".dcm")
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha", ".mhd", ".dcm", ".dicom")
 _JPEG_NOISE = 24  # how far JPEG moves the bands of a grey picture apart
 
 AnyPath = str | os.PathLike[str]
@@ -53,6 +54,14 @@ def read_header(files: AnyPath | Sequence[Path]) -> Header:
     return replace(finest, bands=len(paths), dtype=dtype, names=names, rgb=None)
 
 
+def header_if_any(files: Sequence[Path]) -> Header | None:
+    """For working out a layout. A file that can't be read is named later, with all the others."""
+    try:
+        return read_header(files)
+    except InputError:
+        return None
+
+
 def read_pixels(
     path: Path,
     window: Window | None = None,
@@ -64,10 +73,11 @@ def read_pixels(
         if suffix in rasters.SUFFIXES:
             return rasters.pixels(path, window, bands)
         if suffix in arrays.SUFFIXES:
-            pixels = arrays.pixels(path)
+            pixels = arrays.pixels(path, window)
+        elif window:
+            pixels = _whole(photos.pixels, path, path.stat().st_mtime_ns)[window.slices].copy()
         else:
-            pixels = _whole(photos.pixels, path, path.stat().st_mtime_ns) if window else photos.pixels(path, at_least)
-        pixels = pixels[window.slices].copy() if window else pixels
+            pixels = photos.pixels(path, at_least)
         if bands is not None and list(bands) != list(range(pixels.shape[2])):
             pixels = pixels[..., list(bands)]
         return pixels.astype(np.uint8 if pixels.dtype == bool else pixels.dtype.newbyteorder("="), copy=False)
@@ -84,16 +94,14 @@ def read_indexed(path: Path, window: Window | None = None) -> tuple[np.ndarray, 
         if suffix in rasters.SUFFIXES:
             return _one_plane(rasters.indexed(path, window), path), None
         if suffix in arrays.SUFFIXES:
-            pixels, palette = arrays.pixels(path), None
-        else:
-            pixels, palette = _whole(photos.indexed, path, path.stat().st_mtime_ns) if window else photos.indexed(path)
+            return _one_plane(arrays.pixels(path, window), path), None
+        pixels, palette = _whole(photos.indexed, path, path.stat().st_mtime_ns) if window else photos.indexed(path)
         return _one_plane(pixels[window.slices] if window else pixels, path), palette
 
 
 def is_lossy(path: Path) -> bool:
     if path.suffix.lower() == ".webp":  # which names its codec in its first chunks
-        with path.open("rb") as file:
-            start = file.read(4096)
+        start = start_of(path)
         return b"VP8 " in start and b"VP8L" not in start
     return path.suffix.lower() in (".jpg", ".jpeg", ".jfif", ".heic", ".heif")
 
@@ -130,19 +138,19 @@ def _one_plane(mask: np.ndarray, path: Path) -> np.ndarray:
 def _reading(path: Path) -> Iterator[str]:
     """Yields the file's suffix, and turns whatever a decoder raises into an error that names the file."""
     suffix = path.suffix.lower()
+    if suffix in (".dcm", ".dicom"):
+        raise InputError(f"{path} is DICOM, which augwise doesn't read. Save each image as a 16-bit PNG or a TIFF.")
     if path.name.lower().endswith(VOLUME_SUFFIXES):
         raise InputError(f"{path} is in a format for volumes, and augwise works in 2D. Save slices as PNG or TIFF.")
     if suffix not in SUFFIXES:
         raise InputError(f"{path} is not in a format that augwise reads: {' '.join(sorted(SUFFIXES))}.")
     try:
         yield suffix
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except Image.DecompressionBombError as error:
-        raise InputError(
-            f"{path} is too large to decode at once. Save it as a TIFF, which is read in parts."
-        ) from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except Image.DecompressionBombError:
+        raise InputError(f"{path} is {limits.AT_ONCE}") from None
+    except Exception as error:  # decoders raise nearly anything, and rasterio doesn't export GDAL's errors
         if not path.exists():
             raise InputError(f"{path} doesn't exist.") from error
         raise InputError(f"{path} can't be read ({error.__cause__ or error}). Replace it or remove it.") from error

@@ -18,20 +18,18 @@ from augwise.errors import InputError
 
 _LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "target", "diagnosis", "dx"}
 _SPLIT_HEADINGS = {"split", "partition", "set", "subset", "usage"}
-_ALSO_CLASSES = {
-    "train",
-    "valid",
-    "evaluation",
-    "raw",
-    "original",
-    "photo",
-    "picture",
-    "scene",
-}  # as folders beside other classes
+# These name a split or a role, except as folders beside other classes.
+_ALSO_CLASSES = {"train", "valid", "evaluation", "raw", "original", "photo", "picture", "scene"}
+_CAMERAS = {"dsc", "dscf", "dscn", "dji", "gopr", "pxl", "pict", "screenshot"}
 
 
 def label_cells(images: Sequence[Entry], table: Table, label: str | None, found: Findings) -> list[str] | None:
     """Each image's label as it is spelled, empty where it has none. None if nothing here is a label."""
+    if label == "name" and not table.find(label):
+        if not (named := name_labels(images)):
+            raise InputError(f"--label name needs names such as cat_1 and dog_2, but one is {images[0].path.name}.")
+        found.notes.append("Classes are the words in the files' names.")
+        return named
     by_folder = label in ("folder", "subfolder") and not table.find(label)
     folders = class_folders(images, inner=label == "subfolder" if by_folder else None)
     if by_folder:
@@ -119,13 +117,26 @@ def class_folders(images: Sequence[Entry], inner: bool | None = None) -> list[st
     return [path[level] if len(path := kept[image.folders]) > level else "" for image in images]
 
 
+def name_labels(images: Sequence[Entry]) -> list[str] | None:
+    """The words that tell the images' names apart, if every name has some and a few recur: `cat.1`, `dog.7`."""
+    spelled = []
+    for image in images:
+        words = names.plain_words(image.stem)
+        spelled.append(tuple(word for word in words if len(word) > 1 and word.isalpha() and word not in _CAMERAS))
+        if not spelled[-1]:
+            return None
+    shared = set(spelled[0]).intersection(*set(spelled))
+    labels = ["_".join(word for word in own if word not in shared) for own in spelled]
+    return labels if all(labels) and len(set(labels)) <= len(labels) / 2 else None
+
+
 def split_column(table: Table, found: Findings) -> list[names.Part | None] | None:
     """The split that a column gives each image."""
     for name, column in table.columns.items():
         if parts := _parts_in(name, column):
             if unknown := [cell for cell, part in parts.items() if cell and not part]:
                 message = f"The column {name!r} of {table.sources[name]} has {some(unknown)}, which is no split"
-                found.warn(f"{message}. Those images count as training data.", table.sources[name])
+                found.refuse(f"{message}. Write train, val or test there, or leave it blank to train on them.")
             return [parts[cell] for cell in column.tolist()]
     return None
 
@@ -144,7 +155,7 @@ def _parts_in(name: str, column: np.ndarray) -> dict[str, names.Part | None] | N
 
 
 def _refuse_unclear_folders(images: Sequence[Entry], folders: list[str]) -> None:
-    """Folders that are more likely splits than classes, and two levels that cross, as sites and diagnoses do."""
+    """Folders that are more likely splits than classes, and two kinds of name that cross, as sites and diagnoses do."""
     classes = sorted(set(folders) - {""})
     if len({names.PARTS[word] for name in classes for word in names.words(name) if word in names.PARTS}) > 1:
         rests = Counter(map(names.plain_words, classes))
@@ -154,12 +165,22 @@ def _refuse_unclear_folders(images: Sequence[Entry], folders: list[str]) -> None
                 "--label folder if these are the classes."
             )
     outer, inner = (class_folders(images, inner) or folders for inner in (False, True))
-    both = {pair for pair in zip(outer, inner, strict=True) if all(pair)}
-    if outer != inner and len(both) >= 1.5 * len({name for _, name in both}):
+    if _cross(outer, inner):
         raise InputError(
             f"The classes could be the folders {some(sorted(set(outer) - {''}))}, or those inside them: "
             f"{some(sorted(set(inner) - {''}))}. Choose with --label folder or --label subfolder."
         )
+    if (named := name_labels(images)) and _cross(folders, named):
+        raise InputError(
+            f"The classes could be the folders {some(classes)}, or the words in the files' names: "
+            f"{some(sorted(set(named)))}. Choose with --label folder or --label name."
+        )
+
+
+def _cross(outer: list[str], inner: list[str]) -> bool:
+    """Whether the inner names recur under several outer ones."""
+    both = {pair for pair in zip(outer, inner, strict=True) if all(pair)}
+    return len(both) >= 1.5 * len({name for _, name in both}) > 0
 
 
 def _lists_of_labels(cells: set[str]) -> set[str]:

@@ -9,12 +9,12 @@ import numpy as np
 
 from augwise.data import names
 from augwise.data.classes import Classes
-from augwise.data.formats import rasters, readers
-from augwise.data.layouts import classification, glance, listing, pairing, roles, tables
-from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
+from augwise.data.formats import rasters, readers, vectors
+from augwise.data.layouts import classification, foreign, glance, listing, pairing, roles, tables
+from augwise.data.layouts.listing import Entry
 from augwise.data.layouts.subjects import Subjects, find_subjects
 from augwise.data.options import DataOptions
-from augwise.data.records import Findings, Sample, Source
+from augwise.data.records import Findings, Sample, Source, some
 from augwise.errors import InputError
 
 _FEW_FOLDERS = 20
@@ -44,15 +44,18 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
         spare = [mask for mask in (orphans if options.label else masks) if not roles.plainly_mask(mask)]
         images, pairs, orphans = images if options.images else sorted(images + spare), {}, []
     if not images:
-        listing.refuse_volumes(entries)
-        if masks:
+        if masks and not any(map(listing.is_volume, entries)):
             raise InputError(f"{root} has only masks, such as {masks[0].path}. Check --images and --masks.")
-        raise InputError(f"{root} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
-    sheets = (
-        listing.matching(root, options.table, "--table") if options.table else [*filter(tables.may_hold_truth, entries)]
-    )
-    table = tables.join([entry for entry in sheets if entry.kind not in readers.SUFFIXES], images, found)
+        raise listing.no_images(root, entries)
+    sheets = _sheets(root, entries, options.table)
+    table = tables.join(sheets, images, own := Findings(), options.group)
+    if not options.label and (listed := tables.listed_masks(table, images, masks)):
+        images, pairs, orphans = pairing.as_listed(listed, images, masks, pairs)
+        table, segments = tables.join(sheets, images, own := Findings(), options.group), True
+    found.add(own)
     cells = None if segments else classification.label_cells(images, table, options.label, found)
+    if not segments and not options.label and (cells is None or not table.columns):
+        foreign.refuse_annotations(entries, other_labels=cells is not None)
     if not pairs and cells is None:
         listing.refuse_volumes(entries)
         raise InputError(_no_labels(root, images, example, sheets, found))
@@ -70,27 +73,11 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
             unlabelled.append((Source(name, image.files), parts[row], bool(cells and cells[row])))
     _report_unlabelled(unlabelled, samples, "mask" if pairs else "label", options, found)
     for volume in filter(listing.is_volume, entries):
-        found.warn(f"{volume.path} is in a format for volumes, and is not used: augwise works in 2D.", volume.path)
+        found.warn(f"{volume.path} is DICOM or a volume, which augwise doesn't read, and is not used.", volume.path)
     for mask in orphans:
         found.warn(f"{mask.path} has no image, and is not used.", mask.path)
     subjects = find_subjects(images, table, cells, options.group, found)
     return Index(root, samples, [source for source, _, _ in unlabelled], classes, table.columns, subjects)
-
-
-def read_labels(table: Path, images: Sequence[str], label: str | None = None) -> list[str]:
-    """The labels that a table gives to the images with these names, as it spells them. Empty where it gives none."""
-    found = Findings()
-    paths = [Path(name) for name in images]
-    entries = [
-        Entry("", p.parent.parts, *((p.stem, p.suffix) if p.suffix.lower() in readers.SUFFIXES else (p.name, "")))
-        for p in paths
-    ]
-    joined = tables.join(listing.matching(table.parent, table.name, "The table"), entries, found)
-    cells = classification.label_cells(entries, joined, label, found) if joined.columns else None
-    if cells is None or any(problem.fatal for problem in found.problems):
-        reason = f"{table} has no column of labels beside a column of names such as {images[0]}."
-        raise InputError(found.problems[0].message if found.problems else reason)
-    return cells
 
 
 def _located(path: Path, options: DataOptions) -> tuple[Path, DataOptions]:
@@ -105,10 +92,17 @@ def _located(path: Path, options: DataOptions) -> tuple[Path, DataOptions]:
     return root, options.model_copy(update={option: path.name})
 
 
+def _sheets(root: Path, entries: list[Entry], stated: str | None) -> list[Entry]:
+    if stated is None:
+        return list(filter(tables.may_hold_truth, entries))
+    matched = [] if stated == "none" else listing.matching(root, stated, "--table")
+    return [entry for entry in matched if entry.kind not in readers.SUFFIXES]
+
+
 def _is_segmentation(
     images: list[Entry], masks: list[Entry], pairs: dict[int, list[Entry]], options: DataOptions
 ) -> bool:
-    if options.label and masks and masks[0].kind in POLYGON_SUFFIXES:
+    if options.label and masks and masks[0].kind in vectors.SUFFIXES:
         raise InputError(f"--label classifies whole images. For the polygons' class, pass --field {options.label}.")
     if options.label:
         return False
@@ -149,7 +143,7 @@ def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) ->
         return listing.stack_bands(entry for entry in among if entry.kind in readers.SUFFIXES)
 
     def polygons(among: Sequence[Entry]) -> list[Entry]:
-        return [entry for entry in among if entry.kind in POLYGON_SUFFIXES]
+        return [e for e in among if e.kind in vectors.SUFFIXES and (e.kind != ".json" or vectors.is_geojson(e.path))]
 
     every = pictures(entries)
     images, masks = roles.separate(every)
@@ -181,7 +175,16 @@ def _given_parts(
         or (roles.given_part(pairs[row][0].folders) if row in pairs else None)
         for row, image in enumerate(images)
     ]
-    return parts if len(set(parts)) > 1 else [None] * len(images)
+    if len(set(parts)) > 1:
+        return parts
+    # One `test_3` may be a test tube. Most names must tell their part, and not just repeat their class.
+    parts = [None if image.stem.isdecimal() else names.part_in(image.stem) for image in images]
+    told = [part for part in parts if part]
+    repeats_classes = labels and len(set(zip(parts, labels, strict=True))) == len(set(labels))
+    if len(set(told)) < 2 or len(told) <= len(parts) / 2 or repeats_classes:
+        return [None] * len(images)
+    found.notes.append("The splits are those in the files' names.")
+    return parts
 
 
 def _report_unlabelled(
@@ -217,6 +220,11 @@ def _no_labels(
         )
     if found.problems:
         return found.problems[0].message
+    if named := classification.name_labels(images):
+        return (
+            f"{root} has no masks, class folders or column of labels. If the words in the files' names are the "
+            f"classes ({some(sorted(set(named)))}), pass --label name."
+        )
     if sheets:
         return (
             f"{sheets[0].path} has no column of labels beside a column of image names such as {images[0].path.name}. "

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +11,9 @@ from typing import NamedTuple
 from augwise.data.formats import rasters, readers
 from augwise.data.names import natural, split_band
 from augwise.data.records import Source
+from augwise.data.sheet import is_sheet
 from augwise.errors import InputError
 
-POLYGON_SUFFIXES = frozenset({".gpkg", ".shp", ".geojson"})
 _LITTER = {"__macosx", "$recycle.bin", "@eadir", "__pycache__"}
 _OUTPUT_MARKS = ("trials/.study", "splits.json", "model.json", "export.json")  # of our own output, left inside the data
 _RESOLUTION_FOLDER = re.compile(r"R\d0m")  # Sentinel-2 products keep their bands in R10m, R20m and R60m
@@ -53,8 +53,7 @@ def list_images(path: readers.AnyPath) -> list[Source]:
     entries = walk(path) if path.is_dir() else [_entry(str(path.parent), (), path.name)]
     images = stack_bands(entry for entry in entries if entry.kind in readers.SUFFIXES)
     if not images:
-        refuse_volumes(entries)
-        raise InputError(f"{path} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
+        raise no_images(path, entries)
     return [Source(name, entry.files) for name, entry in zip(distinct_ids(images), images, strict=True)]
 
 
@@ -81,7 +80,7 @@ def walk(root: Path, below: tuple[str, ...] = ()) -> list[Entry]:
                 visit((*folders, name), above | {real})
 
     visit(below, frozenset())
-    return entries
+    return [entry for entry in entries if not (entry.kind == ".png" and is_sheet(entry.path))]
 
 
 def matching(root: Path, pattern: str, option: str) -> list[Entry]:
@@ -117,7 +116,8 @@ def stack_bands(entries: Iterable[Entry]) -> list[Entry]:
             images.append(entry)
     for whole, bands in scenes.items():
         files = tuple(bands[band][0] for band in sorted(bands, key=natural))  # the first is the finest
-        if len(files) > 1 and _is_one_band(files[0]):
+        header = readers.header_if_any(files[0].files) if len(files) > 1 else None
+        if len(files) > 1 and (header is None or header.bands == 1):
             images.append(whole._replace(bands=files))
         else:
             images += [entry for same in bands.values() for entry in same]
@@ -127,11 +127,8 @@ def stack_bands(entries: Iterable[Entry]) -> list[Entry]:
 def distinct_ids(entries: list[Entry]) -> list[str]:
     """Ids without suffixes, except for files that differ in nothing else."""
     ids = [entry.id for entry in entries]
-    if len(set(ids)) == len(ids):
-        return ids
-    seen: set[str] = set()
-    twice = {name for name in ids if name in seen or seen.add(name)}  # type: ignore[func-returns-value]
-    return [f"{e.id}_{e.suffix[1:]}" if e.id in twice else e.id for e in entries]
+    uses = Counter(ids)
+    return [f"{name}_{entry.suffix[1:]}" if uses[name] > 1 else name for name, entry in zip(ids, entries, strict=True)]
 
 
 def is_volume(entry: Entry) -> bool:
@@ -143,11 +140,9 @@ def refuse_volumes(entries: Iterable[Entry]) -> None:
         readers.read_header(entry.path)  # raises, with the reason
 
 
-def _is_one_band(entry: Entry) -> bool:
-    try:
-        return readers.read_header(entry.path).bands == 1
-    except InputError:
-        return True  # named later, with every other unreadable file
+def no_images(folder: Path, entries: Iterable[Entry]) -> InputError:
+    refuse_volumes(entries)
+    return InputError(f"{folder} has no images. augwise reads {' '.join(sorted(readers.SUFFIXES))}.")
 
 
 def _entry(base: str, folders: tuple[str, ...], name: str) -> Entry:

@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from augwise.data import names
-from augwise.data.formats import rasters
+from augwise.data.formats import rasters, vectors
 from augwise.data.formats.header import Header
-from augwise.data.formats.readers import read_header
-from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
+from augwise.data.formats.readers import header_if_any
+from augwise.data.layouts.listing import Entry
 from augwise.data.layouts.roles import annotator_of, given_part, own_folders
 from augwise.data.records import Annotation, Findings
 from augwise.data.work import each
-from augwise.errors import InputError
 
 Key = Callable[[Entry], Hashable]
 
@@ -40,6 +39,18 @@ def pair(images: Sequence[Entry], masks: Sequence[Entry]) -> tuple[dict[int, lis
             else:
                 left.append(mask)
     return pairs, _pair_by_place(images, left, pairs) if left else []
+
+
+def as_listed(
+    listed: dict[Entry, list[Entry]], images: list[Entry], masks: list[Entry], by_name: dict[int, list[Entry]]
+) -> tuple[list[Entry], dict[int, list[Entry]], list[Entry]]:
+    """The images, their masks, and the masks left over, where a table lists masks. It overrules their names."""
+    taken = {mask for own in listed.values() for mask in own}
+    drawn = {images[number]: [mask for mask in own if mask not in taken] for number, own in by_name.items()} | listed
+    images = [image for image in images if image not in taken]
+    pairs = {number: drawn[image] for number, image in enumerate(images) if drawn.get(image)}
+    used = {mask for own in pairs.values() for mask in own}
+    return images, pairs, [mask for mask in masks if mask not in used]
 
 
 def annotations(image: Entry, masks: list[Entry], as_annotators: bool, found: Findings) -> tuple[Annotation, ...]:
@@ -110,6 +121,8 @@ def _without_last_word(image: Entry) -> tuple[str, ...]:
 
 def _same_part(image: Entry, mask: Entry) -> bool:
     parts = given_part(image.folders), given_part(mask.folders)
+    if parts == (None, None):
+        parts = names.part_in(image.stem), names.part_in(mask.stem)
     return parts[0] == parts[1] or None in parts
 
 
@@ -124,7 +137,7 @@ def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int,
 
     placed = [(mask, header) for mask, header in zip(masks, each(_placed, masks), strict=True) if header]
     tree = shapely.STRtree([footprints.footprint(header) for _, header in placed])
-    vectors = [mask for mask in masks if mask.kind in POLYGON_SUFFIXES]
+    drawn = [mask for mask in masks if mask.kind in vectors.SUFFIXES]
     for number, grid in zip(waiting, each(_placed, [images[n] for n in waiting]), strict=True):
         if grid is None:
             continue
@@ -132,7 +145,7 @@ def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int,
         near = [n for n in sorted(tree.query(area)) if footprints.share(area, tree.geometries[n]) > 0.5]
         fits = [placed[n][0] for n in near if placed[n][1].same_grid(grid)] or [placed[n][0] for n in near]
         # A lone file of polygons labels every scene, even one where it shows nothing.
-        fits += [v for v in vectors if len(vectors) == 1 or polygons.touches(v.path, grid)]
+        fits += [mask for mask in drawn if len(drawn) == 1 or polygons.touches(mask.path, grid)]
         if fits:
             pairs[number] = fits
     used = {mask for fits in pairs.values() for mask in fits}
@@ -140,10 +153,7 @@ def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int,
 
 
 def _placed(entry: Entry) -> Header | None:
-    try:
-        header = read_header(entry.files) if entry.kind in rasters.SUFFIXES else None
-    except InputError:
-        return None
+    header = header_if_any(entry.files) if entry.kind in rasters.SUFFIXES else None
     return header if header and header.transform else None
 
 

@@ -6,10 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from augwise.data import names
-from augwise.data.formats import rasters
-from augwise.data.formats.readers import read_header
-from augwise.data.layouts.listing import POLYGON_SUFFIXES, Entry
-from augwise.errors import InputError
+from augwise.data.formats import rasters, vectors
+from augwise.data.formats.readers import header_if_any
+from augwise.data.layouts.listing import Entry
 
 _NEGATIONS = {"no", "non", "not", "with", "without"}
 _MASK_FOLDERS = {"masks", "labels", "annotations", "gt", "groundtruth", "segmentations", "segmentationclass"}
@@ -42,7 +41,7 @@ def separate(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
 
 def plainly_mask(entry: Entry) -> bool:
     """Whether it can't be an image of a class: it is polygons, or lies in a folder that no class would be named as."""
-    return entry.kind in POLYGON_SUFFIXES or any("".join(names.words(name)) in _MASK_FOLDERS for name in entry.folders)
+    return entry.kind in vectors.SUFFIXES or any("".join(names.words(name)) in _MASK_FOLDERS for name in entry.folders)
 
 
 def label_rasters(entries: Sequence[Entry]) -> list[Entry]:
@@ -90,11 +89,11 @@ def _is_named_as_mask(stem: str, stems: set[str]) -> bool:
 
 
 def _holds_labels(entry: Entry) -> bool:
+    header = header_if_any(entry.files)
+    if not header or header.bands != 1 or not header.transform:
+        return False
     try:
-        header = read_header(entry.path)
-        if header.bands != 1 or not header.transform:
-            return False
-        values = np.unique(np.ma.masked_invalid(rasters.overview(entry.path)).compressed())
-    except (InputError, OSError):
+        values = rasters.some_values(entry.path)
+    except OSError:
         return False
     return len(values) <= 48 and bool((values == np.rint(values)).all())

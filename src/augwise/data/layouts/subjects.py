@@ -25,7 +25,7 @@ def find_subjects(
     images: Sequence[Entry], table: Table, labels: Sequence[str] | None, group: str | None, found: Findings
 ) -> list[Subjects]:
     """Every way in which the images are known to belong together. Two that share a subject in any way are one group."""
-    ways = {f"--group {group}": _stated(images, table, group, found)} if group else _plain(images, table, labels, found)
+    ways = {f"--group {group}": _stated(images, table, group, found)} if group else _plain(images, table, labels)
     if ways:
         found.notes.append(f"Images are grouped by {' and by '.join(ways)}.")
     return list(ways.values())
@@ -52,20 +52,12 @@ def _stated(images: Sequence[Entry], table: Table, group: str, found: Findings) 
     return subjects
 
 
-def _plain(images: Sequence[Entry], table: Table, labels: Sequence[str] | None, found: Findings) -> dict[str, Subjects]:
+def _plain(images: Sequence[Entry], table: Table, labels: Sequence[str] | None) -> dict[str, Subjects]:
     ways = {
         f"the column {name!r}": _cells(column)
         for name, column in table.columns.items()
         if names.names_subjects(name, 100) and names.names_subjects(name, len(np.unique(column)))
     }
-    for way, subjects in ways.items():
-        given = [subject for subject in subjects if subject]
-        if 1 < len(set(given)) == len(given) < 0.9 * len(subjects):
-            found.warn(
-                f"No id repeats in {way}, and {len(subjects) - len(given):,} images have none, so it groups nothing. "
-                "If an id is written only on the first of its rows, fill it down: otherwise scores will look too good.",
-                next(iter(table.sources.values())),
-            )
     stems = [image.stem for image in images]
     if not all(map(str.isdecimal, stems)):
         ways["the case in their names"] = [names.subject_in(stem) or "" for stem in stems]

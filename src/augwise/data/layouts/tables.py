@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -61,8 +61,8 @@ def may_hold_truth(entry: Entry) -> bool:
     return is_table(entry) and not {"submission", "predictions"} & set(names.words(entry.stem))
 
 
-def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Table:
-    """Reads every table that has a column of these images' names."""
+def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings, group: str | None = None) -> Table:
+    """Reads every table that has a column of these images' names. `group` is a column that is known to hold ids."""
     table = Table()
     finders: dict[names.Part | None, Finder] = {}
     in_part_folders = any(given_part(image.folders) for image in images)
@@ -72,12 +72,28 @@ def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings) -> Ta
         finder = finders[scope] = finders.get(scope) or Finder(images, scope)
         try:
             for rows in sheets.read_sheets(file.path):
-                listed = _add(table, file.path, rows, finder, found)
+                listed = _add(table, file.path, rows, finder, found, group)
                 if part:
                     table.parts |= dict.fromkeys(listed, part)
-        except (InputError, OSError) as error:
-            found.warn(f"{error} The table is not used.", file.path)
+        except (InputError, OSError) as error:  # it may hold the patients or the split, so going on could leak
+            found.refuse(f"{error} If it isn't needed, pass --table with the one that is, or --table none.", file.path)
     return table
+
+
+def listed_masks(table: Table, images: Sequence[Entry], masks: Sequence[Entry]) -> dict[Entry, list[Entry]]:
+    """The masks that columns such as `mask_path` give to images. A mask whose name doesn't say so is among `images`."""
+    listed = defaultdict(list)
+    for name, column in table.columns.items():
+        rows = np.flatnonzero(column != "").tolist() if names.says_mask(name) and not table.conflicts[name] else []
+        if not rows or Path(column[rows[0]]).suffix.lower() not in SUFFIXES:
+            continue
+        # `a.png` may be the name of an image and of its mask.
+        finders = Finder([*masks, *images], None), Finder(masks, None)
+        for row, cell in [(n, part) for n in rows for part in str(column[n]).split(";")]:
+            numbers = (find(cell) for find in finders)
+            number = next((number for number in numbers if number >= 0 and number != len(masks) + row), None)
+            listed[images[row]] += [] if number is None else [finders[0].images[number]]
+    return listed if any(listed.values()) else {}
 
 
 def canonical(cell: str) -> str:
@@ -114,10 +130,11 @@ class Finder:
         keys = ["/".join(parts[start:]) for start in range(len(parts))]
         if (whole := parts[-1].removesuffix(".0")).isdecimal():
             keys.append(f"#{int(whole)}")
-        return next((self.numbers[key] for key in keys if key in self.numbers), _NOWHERE)
+        number = next((self.numbers[key] for key in keys if key in self.numbers), _NOWHERE)
+        return self.numbers.get(key.rpartition("/")[2], number) if number == _SEVERAL else number  # by its suffix
 
 
-def _add(table: Table, path: Path, rows: sheets.Rows, finder: Finder, found: Findings) -> list[int]:
+def _add(table: Table, path: Path, rows: sheets.Rows, finder: Finder, found: Findings, group: str | None) -> list[int]:
     """Adds a sheet's columns to the table, and returns the images that it lists."""
     cells = list(zip_longest(*filter(any, rows), fillvalue=""))
     if not cells:
@@ -138,15 +155,25 @@ def _add(table: Table, path: Path, rows: sheets.Rows, finder: Finder, found: Fin
             continue
         name = name if name and name not in seen else f"{name or 'column'}{place + 1}"
         seen.add(name)
-        _merge(
-            table,
-            table.find(name) or name,
-            path,
-            listed,
-            np.strings.strip(np.array(column)[matched]),
-            len(finder.images),
-        )
+        own = np.strings.strip(np.array(column))
+        holds_ids = names.names_subjects(name, 100) or names.folded(name) == names.folded(group or "")
+        if holds_ids and heading is not None and _fill_down(own[heading + 1 :]):
+            found.notes.append(f"An id in the column {name!r} of {path.name} also holds for the blanks below it.")
+        _merge(table, table.find(name) or name, path, listed, own[matched], len(finder.images))
     return listed.tolist()
+
+
+def _fill_down(ids: np.ndarray) -> bool:
+    """Ids with blanks between them that hardly ever repeat are written only on their first row.
+
+    If a blank was meant as unknown, its image joins a stranger's group, which can't leak.
+    """
+    given = ids != ""
+    written = list(map(canonical, ids[given].tolist())) if given[0] and not given.all() else []
+    if len(set(written)) < max(0.75 * len(written), 2) or any(one == other for one, other in pairwise(written)):
+        return False
+    ids[:] = ids[given][np.cumsum(given) - 1]
+    return True
 
 
 def _merge(table: Table, name: str, path: Path, listed: np.ndarray, cells: np.ndarray, size: int) -> None:
@@ -174,8 +201,9 @@ def _file_column(cells: list[tuple[str, ...]], finder: Finder) -> tuple[int, np.
         hits = [cell for cell, number in numbers.items() if number != _NOWHERE]
         headings = [cell for cell in column[:10] if numbers[cell] == _NOWHERE and _FILE_HEADING.search(cell)]
         headed = max((1 if names.names_subjects(cell, 0) else 2 for cell in headings), default=0)
+        of_masks = any(numbers[cell] == _NOWHERE and names.says_mask(cell) for cell in column[:1])
         worded = bool(hits) and not hits[0].strip().isdecimal()
-        score = (len(hits) * (2 if headed or worded else 1), worded, headed)
+        score = (len(hits) * (2 if headed or worded else 1), worded, -1 if of_masks else headed)
         if best is None or score > best[0]:
             best = score, place, numbers
     assert best is not None
