@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from augwise.engine import steps as S
 from augwise.engine.plan import Fill, Pass, plan
+from augwise.engine.torch import needs_cpu
 
 _WORDS: dict[type, str] = {
     S.Gain: "gain and offset",
@@ -44,5 +45,5 @@ def describe(steps: Sequence[S.Step], height: int, width: int) -> list[str]:
             sizes = f"{job.window[2]}x{job.window[3]} -> {job.height}x{job.width}"
             lines.append(f"pass {sizes}: {', '.join([_sampling(job), *map(_word, job.pixels)])}")
         else:
-            lines.append(f"barrier: {_word(job)}")
+            lines.append(f"barrier: {_word(job)}{', on the CPU even for a batch on a GPU' if needs_cpu(job) else ''}")
     return lines

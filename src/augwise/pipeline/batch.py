@@ -66,6 +66,17 @@ class Batch:
         return result
 
 
+def torch_device(images: Any, executor: str | None) -> Any:
+    """Where the PyTorch executor is to run, or None for Numba's, which is faster on a CPU and keeps float64 exact."""
+    if executor not in (None, "numba", "torch"):
+        raise InputError(f"executor must be 'numba' or 'torch', not {executor!r}.")
+    first = images[0] if (is_tensor(images) or isinstance(images, (list, tuple))) and len(images) else None
+    if first is None or not is_tensor(first):
+        return "cpu" if executor == "torch" else None
+    chosen = executor == "torch" if executor else first.device.type != "cpu" and str(first.dtype) != "torch.float64"
+    return first.device if chosen else None
+
+
 def _stacked_labels(given: Any) -> np.ndarray:
     try:
         return given.numpy(force=True).copy() if is_tensor(given) else np.array(given)

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from augwise.ops.frame import Frame
 from augwise.ops.identity import NoOp
 from augwise.ops.mixing import Mixing
 from augwise.pipeline.arrays import check_many, to_tensor
-from augwise.pipeline.batch import Batch, run_stage
+from augwise.pipeline.batch import Batch, run_stage, torch_device
 from augwise.pipeline.calls import next_key
 from augwise.pipeline.containers import Container
 from augwise.pipeline.draw import Draw
@@ -111,18 +111,25 @@ class Compose(Settings):
         key: Key | None = None,
         threads: int | None = None,
         num_classes: int | None = None,
+        executor: Literal["numba", "torch"] | None = None,
         **unknown: Any,
     ) -> dict[str, Any]:
         """Augments a list of arrays, an NHWC array or an NCHW tensor, on threads, and returns them stacked.
 
         Sample i is what `pipe(key=(key, i))` gives, mixing aside. The result doesn't depend on `threads`.
+        Tensors on a GPU are worked on there, by PyTorch, and all else by Numba, unless `executor` says which.
         """
         for name in unknown:
             if name in ("bboxes", "keypoints"):
                 raise InputError(f"batch doesn't move {name}. Call the pipeline on one sample at a time.")
-            takes = [*_PLURALS.values(), "key", "threads", "num_classes"]
+            takes = [*_PLURALS.values(), "key", "threads", "num_classes", "executor"]
             raise InputError(f"batch has no argument {name!r}.{suggest(name, takes)} It takes {', '.join(takes)}.")
         check_many(images, "images")
+        if (device := torch_device(images, executor)) is not None:
+            from augwise.pipeline.device import DeviceBatch
+
+            given = {"images": images, "masks": masks, "soft_masks": soft_masks, "labels": labels}
+            return DeviceBatch(self, device, key, **given).run(num_classes)
         batch = Batch.read(images, masks, soft_masks, labels)
         return self._run_batch(batch, key, threads, num_classes, skip_first=False).finish(images[0])
 

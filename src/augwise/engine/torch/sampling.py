@@ -1,0 +1,212 @@
+"""A pass's moves: each pixel's centre goes backwards through all of them, and the source is read once."""
+
+from collections.abc import Sequence
+from math import ceil, inf, pi
+from typing import get_args
+
+import numpy as np
+import torch
+from torch import Tensor, where
+
+from augwise.engine.plan import Fill, Pass
+from augwise.engine.steps import BorderMode, Field
+from augwise.engine.torch.pictures import Picture
+from augwise.engine.torch.schedule import Request, columns
+from augwise.engine.torch.values import affine, decode, decoding
+from augwise.engine.units import FLOAT32, Units
+
+_MODES = {mode: number for number, mode in enumerate(get_args(BorderMode))}
+_CONSTANT, _REPLICATE, _WRAP, _REFLECT_101 = (_MODES[mode] for mode in ("constant", "replicate", "wrap", "reflect_101"))
+_SLOT = 12  # numbers for a move: its border mode, its input's height and width, and nine of its own
+_NO_SHIFTS = np.zeros((2, 2, 2), np.float32)
+_TAPS = {"linear": 2, "cubic": 4, "lanczos": 8}
+_SUBPIXELS = 4096  # positions are rounded as on the CPU, so that both take the same nearest pixel
+
+
+def _holds_field(slot: int) -> bool:
+    """Slots go matrix, matrix, field, and so on. Moves skip those that don't suit, so most passes fit the same few."""
+    return slot % 3 == 2
+
+
+class Route:
+    """A pass's window and moves as numbers, and the requests that follow them."""
+
+    def __init__(self, job: Pass) -> None:
+        self.job, self.slots = job, 0
+        self.numbers: list[float] = [*job.window]
+        self.grids: tuple[np.ndarray, ...] = ()
+        self.places = []  # each move's slot
+        size = job.window[2:]
+        for move in job.moves:
+            while isinstance(move, Field) != _holds_field(self.slots):
+                self._add(_REPLICATE, size)
+            self.places.append(self.slots)
+            mode = _REPLICATE if move.border is None else _MODES[move.border.mode]
+            self._add(mode, size, move.shifts if isinstance(move, Field) else move.matrix)  # type: ignore[attr-defined]
+            size = move.height, move.width
+        while self.slots != 2 and (self.slots % 3 or not self.slots):
+            self._add(_REPLICATE, size)
+
+    def _add(self, mode: int, size: tuple[int, int], how: np.ndarray | Sequence[float] | None = None) -> None:
+        if _holds_field(self.slots):
+            self.grids += (_NO_SHIFTS if how is None else np.asarray(how),)
+            how = (*self.grids[-1].shape, 0, 0, 0)
+        self.numbers += (mode, *size, *((1, 0, 0, 0, 1, 0) if how is None else how), 0, 0, 1)[:_SLOT]
+        self.slots += 1
+
+    def sampling(self, source: Picture, units: Units, fills: Sequence[Fill], then: Sequence[float]) -> Request:
+        """Resamples the image as stored, paints the fills, and applies the numbers of an `affine`."""
+        job, bands = self.job, units.bands
+        (across, down), extents = job.footprint, (job.height, job.width)
+        kind = job.interpolation if job.interpolation in _TAPS else "linear"
+        taps: tuple[int, ...] = ()
+        if (across, down) != (1, 1):
+            kind, taps = "area", (ceil(down) + 1, ceil(across) + 1)
+        floors, ceilings = (-inf,) * bands, (inf,) * bands
+        if kind in ("cubic", "lanczos") or (taps and units.dtype.kind == "f"):  # overshoot, or a long sum
+            _, _, floors, ceilings = zip(*units.ranges, strict=True)
+        blends = job.interpolation not in (None, "nearest")
+        numbers = [*self.numbers, *self._paints(units, fills), *decoding(units), *then, *floors, *ceilings]
+        numbers += across, down, blends
+        return Request(resample, (source,), numbers, self.grids, (kind, self.slots), FLOAT32, extents + taps)
+
+    def filling(self, values: Picture, units: Units, fills: Sequence[Fill]) -> Request:
+        return Request(fill, (values,), [*self.numbers, *self._paints(units, fills)], self.grids, (self.slots,))
+
+    def copying(self, mask: Picture, fills: Sequence[bytes]) -> Request:
+        """`fills` has, for each move, the pixel that its constant border shows."""
+        shown = [bytes(mask.bands * mask.dtype.itemsize)] * self.slots
+        for place, pixel in zip(self.places, fills, strict=True):
+            shown[place] = pixel
+        arrays = np.frombuffer(b"".join(shown), mask.dtype).reshape(self.slots, -1), *self.grids
+        return Request(copy, (mask,), self.numbers, arrays, (self.slots,), None, (self.job.height, self.job.width))
+
+    def _paints(self, units: Units, fills: Sequence[Fill]) -> list[float]:
+        """For each slot, whether its border is painted now, and with what."""
+        size = 1 + units.bands
+        paints = [0.0] * (size * self.slots)
+        for step in fills:
+            start = size * self.places[step.move]
+            paints[start : start + size] = 1, *units.paint(step.border.fill, invents=True)
+        return paints
+
+
+def _locate(route: Tensor, grids: Sequence[Tensor], ys: Tensor, xs: Tensor) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """Source x and y, and how much of each pixel each slot's frame covers: negative where its centre is outside."""
+    x, y = xs.float()[None, None, None, :] + 0.5, ys.float()[None, None, :, None] + 0.5
+    coverages: list[Tensor] = []
+    for slot in reversed(range((route.shape[1] - 4) // _SLOT)):
+        mode, height, width, a, b, c, d, e, f, g, h, k = route[:, 4 + slot * _SLOT :][:, :_SLOT].split(1, 1)
+        if _holds_field(slot):
+            shift = _shift(grids[slot // 3], y * ((a - 1) / height), x * ((b - 1) / width), a, b)
+            x, y = x + shift[:, :1], y + shift[:, 1:2]
+        else:
+            scale = 1 / (x * g + (y * h + k)).clamp(min=1e-9)  # beyond the horizon is far outside
+            x, y = (x * a + (y * b + c)) * scale, (x * d + (y * e + f)) * scale
+        coverage = _overlap(x, width) * _overlap(y, height)
+        inside = (x >= 0) & (x <= width) & (y >= 0) & (y <= height)
+        coverages.insert(0, where(mode == _CONSTANT, where(inside, coverage, -1e-30 - coverage), 1.0))
+        x, y = _fold(x, width, mode), _fold(y, height, mode)
+    return (x * _SUBPIXELS + 0.5).floor() / _SUBPIXELS, (y * _SUBPIXELS + 0.5).floor() / _SUBPIXELS, coverages
+
+
+def _shift(grid: Tensor, y: Tensor, x: Tensor, rows: Tensor, count: Tensor) -> Tensor:
+    samples, planes = torch.arange(len(grid), device=grid.device)[:, None, None, None], grid.movedim(3, 1)
+    top, left = _within(y, rows - 1), _within(x, count - 1)
+    a, b, c, d = (_read(planes, samples, top + down, left + across) for down in (0, 1) for across in (0, 1))
+    upper, lower = a + (b - a) * (x - left), c + (d - c) * (x - left)
+    return upper + (lower - upper) * (y - top)
+
+
+def _overlap(x: Tensor, size: Tensor) -> Tensor:
+    return ((torch.minimum(x, size - x) + 0.5) * 1.0005 - 0.00025).clamp(0, 1)
+
+
+def _fold(x: Tensor, size: Tensor, mode: Tensor) -> Tensor:
+    """Brings x between the outermost pixel centres, as the border mode says."""
+    inset = (mode == _REFLECT_101) * 0.5
+    period = where(mode == _WRAP, size, 2 * (size - 2 * inset) + 1e-9)
+    folded = x - inset - ((x - inset) / period).floor() * period
+    folded = where(mode == _WRAP, folded, torch.minimum(folded, period - folded)) + inset
+    return torch.minimum(where((mode == _CONSTANT) | (mode == _REPLICATE), x, folded).clamp(min=0.5), size - 0.5)
+
+
+def _within(x: Tensor, size: Tensor) -> Tensor:
+    """An index below `size`. It is bounded as an integer, so that not even NaN can point outside."""
+    return torch.minimum(x.long().clamp(min=0), size.long() - 1)
+
+
+def _read(stack: Tensor, rows: Tensor, y: Tensor, x: Tensor) -> Tensor:
+    """Every band, at indices that have 1 in the bands' place."""
+    return stack[rows[:, 0], :, y[:, 0], x[:, 0]].movedim(-1, 1)
+
+
+def _nearest(source: Tensor, route: Tensor, rows: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """A tie goes towards the middle, so that resizing and flipping commute."""
+    left, top, height, width = route[:, :4].split(1, 1)
+    x, y = (_within(where(2 * v > size, v.ceil() - 1, v), size) for v, size in ((x, width), (y, height)))
+    return _read(source, rows.long(), y + top.long(), x + left.long())
+
+
+def _weigh(x: Tensor, start: Tensor, size: Tensor, span: Tensor, taps: Tensor, kind: str) -> tuple[Tensor, Tensor]:
+    """The pixels around x along one axis, and their weights, with the taps in a new third dimension."""
+    x, start, size, span = (tensor[:, :, None] for tensor in (x, start, size, span))
+    pixel = (x - (0.5 * span if kind == "area" else 0.5 * len(taps) - 0.5)).floor() + taps[:, None, None]
+    away = (pixel + 0.5 - x).abs()
+    if kind == "cubic":
+        near = (away * 1.25 - 2.25) * away * away + 1
+        weight = where(away < 1, near, ((away * -0.75 + 3.75) * away - 6) * away + 3)
+    elif kind == "lanczos":
+        away = away.clamp(min=1e-6) * pi
+        weight = away.sin() * (away / 4).sin() * 4 / (away * away)
+    else:
+        weight = (0.5 * span + 0.5 - away).clamp(0, 1)
+    return _within(pixel, size) + start.long(), weight
+
+
+def resample(source: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:
+    """A value is nodata if its nearest source is, and otherwise blends the valid sources."""
+    kind, slots, bands = str(rest[-2]), int(rest[-1]), source.shape[1]
+    grids, (ys, xs, *taps) = rest[: slots // 3], rest[slots // 3 : -2]
+    widths = 4 + slots * _SLOT, slots * (1 + bands), 1 + bands, 1 + 4 * bands, bands, bands
+    route, paints, coding, then, floor, ceiling, across, down, blends, rows = columns(numbers, *widths)
+    left, top, height, width = route[:, :4].split(1, 1)
+    x, y, coverages = _locate(route, grids, ys, xs)
+    centre = decode(_nearest(source, route, rows, x, y), coding[:, :, 0, 0])
+    taps = taps or [torch.arange(_TAPS[kind], device=source.device)] * 2
+    y, y_weight = _weigh(y, top, height, down, taps[0], kind)
+    x, x_weight = _weigh(x, left, width, across, taps[1], kind)
+    around = _read(source, rows.long()[..., None, None], y[:, :, :, None], x[:, :, None])
+    # Summing differences from the nearest value keeps a flat image exactly flat, and a copy exact.
+    change = decode(around, coding[:, :, 0, 0]) - centre[:, :, None, None]
+    valid, weight = change.abs() < inf, y_weight[:, :, :, None] * x_weight[:, :, None]
+    change = where(valid, change * weight, 0.0).sum((2, 3)) / where(valid, weight, 0.0).sum((2, 3))
+    values = where(change.isnan() | (blends == 0), centre, centre + change).clamp(floor, ceiling)
+    return affine(_paint(values, paints, coverages), then[:, :, 0, 0])
+
+
+def fill(values: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:
+    """Borders that come after other pixel steps. Finding them again costs less than keeping them."""
+    slots, (_, bands, height, width) = int(rest[-1]), values.shape
+    route, paints = columns(numbers, 4 + slots * _SLOT, slots * (1 + bands))
+    ys, xs = torch.arange(height, device=values.device), torch.arange(width, device=values.device)
+    return _paint(values, paints, _locate(route, rest[:-1], ys, xs)[2])
+
+
+def _paint(values: Tensor, paints: Tensor, coverages: list[Tensor]) -> Tensor:
+    """Nodata on either side makes a border's edge hard."""
+    for numbers, coverage in zip(paints.chunk(len(coverages), 1), coverages, strict=True):
+        paint, coverage = numbers[:, 1:], where(numbers[:, :1] > 0, coverage, 1.0)
+        mixed = values + (paint - values) * (1 - coverage.abs())
+        values = where(mixed.isnan() | (coverage.abs() <= 1e-6), where(coverage < 0, paint, values), mixed)
+    return values
+
+
+def copy(mask: Tensor, numbers: Tensor, fills: Tensor, *rest: Tensor) -> Tensor:
+    """The nearest pixels, exactly, in any dtype."""
+    route, rows = columns(numbers, numbers.shape[1] - 1)
+    x, y, coverages = _locate(route, rest[:-3], rest[-3], rest[-2])
+    labels = _nearest(mask, route, rows, x, y)
+    for slot, coverage in enumerate(coverages):
+        labels = where(coverage < 0, fills[:, slot, : mask.shape[1], None, None], labels)
+    return labels
