@@ -125,12 +125,21 @@ def test_a_file_of_other_weights_never_leaves_random_ones_in_silence(tmp_path, t
         build(SMALL, task, weights=str(tmp_path / "w.safetensors"))
 
 
+@pytest.mark.parametrize(("name", "task"), [("resnet18", "classification"), ("fpn-resnet18", "segmentation")])
+def test_weights_downloaded_before_are_used_without_asking_the_hub(monkeypatch, name, task):
+    published = from_hub("resnet18.a1_in1k")["conv1.weight"]
+    monkeypatch.delattr(timm.models._hub, "hf_hub_download")
+    layers = backbone_of(build(name, task, bands=3, weights="pretrained"))
+    assert torch.equal(next(each for each in layers if isinstance(each, torch.nn.Conv2d)).weight, published)
+
+
 @pytest.mark.parametrize("name", [SMALL, f"unet-{SMALL}"])
 def test_weights_that_cannot_be_downloaded_are_an_error_with_advice(monkeypatch, name):
     def unreachable(*_, **__):
         raise ConnectionError
 
     monkeypatch.setattr(timm.models._hub, "hf_hub_download", unreachable)
+    monkeypatch.setattr("augwise.models.build.try_to_load_from_cache", lambda *_: None)
     with pytest.raises(InputError, match=r"could not be downloaded.*--weights FILE.*--weights random"):
         build(name, weights="pretrained")
 

@@ -2,13 +2,14 @@ import json
 
 import numpy as np
 import pytest
+import rasterio
 from typer.testing import CliRunner
 
 from augwise import commands
 from augwise.cli import build_app
 from augwise.data import DataOptions
 from augwise.errors import InputError
-from tests.train.drawn_sets import save, save_raster
+from tests.train.drawn_sets import LEARNED, painted, save, save_raster
 
 
 def bar(width, value=1, background=0):
@@ -126,3 +127,43 @@ def test_a_sample_submission_beside_the_labels_is_no_truth(tmp_path):
     (tmp_path / "p.csv").write_text("file,label\na,0\nb,1\nc,1\nd,1\n")
     scores = commands.evaluate(tmp_path / "p.csv", tmp_path / "truth")
     assert (scores.samples, scores.overall["accuracy"]) == (2, 1)
+
+
+def save_polygons(path, *columns):
+    """Each is a name, and its first and last column on the grid of `save_raster`."""
+
+    def feature(name, first, last):
+        left, right = 500_000 + 10 * first, 500_000 + 10 * last
+        ring = [[left, 3_990_000], [right, 3_990_000], [right, 4_000_000], [left, 4_000_000], [left, 3_990_000]]
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        return {"type": "Feature", "properties": {"class": name}, "geometry": geometry}
+
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32633"}}
+    path.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": [feature(*c) for c in columns]}))
+    return path
+
+
+def test_polygons_of_one_class_are_truth_on_the_predictions_grid(tmp_path):
+    save_raster(tmp_path / "pred" / "a.tif", bar(4)[..., None])
+    truth = save_polygons(tmp_path / "burnt.geojson", ("burnt", 0, 5))
+    assert commands.evaluate(tmp_path / "pred", truth).overall["jaccard"] == 0.8
+
+
+def test_polygons_that_lack_a_class_are_matched_by_the_names_in_the_map(tmp_path):
+    data, classes = tmp_path / "data", np.indices((192, 192))[1] // 64
+    save_raster(data / "scene.tif", np.dstack([painted(np.random.default_rng(0), classes)] * 2).astype(np.int16))
+    save_polygons(data / "labels.geojson", ("crop", 0, 64), ("forest", 64, 128), ("water", 128, 192))
+    commands.train(data, tmp_path / "run", "none", DataOptions(patch=32), LEARNED)
+    commands.predict(tmp_path / "run", data / "scene.tif", tmp_path / "maps")
+    with rasterio.open(tmp_path / "maps" / "scene.tif") as found:
+        assert len({found.colormap(1)[value] for value in (1, 2, 3)}) == 3
+    assert commands.evaluate(tmp_path / "maps", data).overall["mean_iou"] > 0.8
+    fewer = save_polygons(tmp_path / "fewer.geojson", ("Forest", 80, 110), ("water", 140, 192))
+    assert commands.evaluate(tmp_path / "maps", fewer).per_class["water"]["recall"] > 0.9
+
+
+def test_a_scene_beside_its_label_raster_is_no_truth(tmp_path):
+    save_raster(tmp_path / "data" / "a.tif", np.arange(500, dtype=np.int16).reshape(10, 10, 5))
+    save_raster(tmp_path / "data" / "strata.tif", bar(5)[..., None])
+    save_raster(tmp_path / "pred" / "a.tif", bar(4)[..., None])
+    assert commands.evaluate(tmp_path / "pred", tmp_path / "data").overall["jaccard"] == 0.8

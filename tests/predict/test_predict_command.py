@@ -113,7 +113,7 @@ def test_a_raster_that_does_not_fit_on_the_disk_is_an_error_and_leaves_no_file(r
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
     try:
-        with pytest.raises(OSError, match="disk is full"):
+        with pytest.raises(OSError, match=r"new\.tif.*Free some space"):
             commands.predict(
                 rasters / "run", tmp_path / "new.tif", tmp_path / "out", PredictSettings(probabilities=True)
             )

@@ -1,3 +1,4 @@
+import errno
 import json
 import shutil
 
@@ -122,3 +123,25 @@ def test_what_cannot_be_refined_is_refused(run, tiny_sam, tmp_path):
     commands.train(scenes(tmp_path / "scenes"), tmp_path / "rasters", "none", settings=QUICK)
     with pytest.raises(InputError, match="8-bit grey or RGB photos"):
         commands.refine(tmp_path / "rasters", settings=tiny_sam)
+
+
+def test_a_run_cannot_make_predict_download_a_model(trained, run, tiny_sam, tmp_path, monkeypatch):
+    commands.refine(run, settings=tiny_sam)
+    record = json.loads((run / "refinement.json").read_text())
+    record["settings"]["sam"] = "someone/something"
+    (run / "refinement.json").write_text(json.dumps(record | {"helped": True}))
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("opened a connection"))
+    with pytest.raises(InputError, match=r"needs someone/something.*--refine to download"):
+        commands.predict(run, trained / "data" / "images", tmp_path / "out")
+
+
+def test_a_full_disk_keeps_the_earlier_refinement(run, tiny_sam, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    commands.refine(run, settings=tiny_sam)
+    before = {file: file.read_bytes() for file in run.iterdir()}
+    monkeypatch.setattr("pathlib.Path.write_text", full)
+    with pytest.raises(OSError, match="Free some space"):
+        commands.refine(run, settings=tiny_sam.model_copy(update={"epochs": 1, "limit": 2}))
+    assert {file: file.read_bytes() for file in run.iterdir()} == before

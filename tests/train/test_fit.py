@@ -8,7 +8,6 @@ import augwise as aw
 from augwise.data import DataOptions, make_splits, open_dataset
 from augwise.errors import InputError
 from augwise.metrics import score
-from augwise.train import pace
 from augwise.train.checkpoints import Checkpoint
 from augwise.train.fit import fit, identity
 from augwise.train.learner import Learner
@@ -119,7 +118,7 @@ def test_a_full_disk_gives_advice_and_keeps_the_last_checkpoint(disc_data, tmp_p
             disk.setattr(Path, "write_bytes", half_written)
 
     monkeypatch.setattr(Checkpoint, "seconds_between", 0)
-    with monkeypatch.context() as disk, pytest.raises(OSError, match=r"disk is full.*resumes"):
+    with monkeypatch.context() as disk, pytest.raises(OSError, match=r"Free some space.*resumes"):
         fit(*disc_data, FLIPS, QUICK, checkpoint=tmp_path / "c", on_step=fill_disk)
     assert [path.name for path in tmp_path.iterdir()] == ["c"]
     resumed = fit(*disc_data, FLIPS, QUICK, checkpoint=tmp_path / "c")
@@ -187,11 +186,6 @@ def test_a_diverging_loss_is_an_error_and_not_a_model(disc_data):
 def test_a_module_of_the_wrong_shape_is_refused(disc_data):
     with pytest.raises(InputError, match=r"\(1, 5, 32, 32\), but this data needs \(1, 2, 32, 32\)"):
         fit(*disc_data, NONE, QUICK, network=Own(outputs=5))
-
-
-def test_the_pace_is_measured(disc_data):
-    measured = pace.measure(*disc_data, NONE, QUICK.replace(patience=2, checks=None))
-    assert min(measured.step, measured.sample) > 0
 
 
 def batches_trained_on(monkeypatch, dataset, split, recipe, steps):

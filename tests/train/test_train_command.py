@@ -13,9 +13,13 @@ from typer.testing import CliRunner
 import augwise as aw
 from augwise import commands
 from augwise.cli import build_app
+from augwise.data import make_splits, open_dataset
 from augwise.errors import InputError
 from augwise.models import load_model
-from augwise.train.settings import RunOptions
+from augwise.train.fit import fit
+from augwise.train.folds import folds_to_train
+from augwise.train.run import claimed
+from augwise.train.settings import RunOptions, TrainSettings
 from tests.train.drawn_sets import LEARNED, QUICK, Own, discs
 
 TINY = [
@@ -39,7 +43,7 @@ def test_the_command_says_what_it_chose_and_how_long_it_waited(disc_folder, tmp_
     assert result.exit_code == 0, result.output
     assert "4 steps of 8" in result.stderr
     assert "waiting for data" in result.stdout
-    assert {path.name for path in tmp_path.iterdir()} == {
+    assert {path.name for path in tmp_path.iterdir()} - {".lock"} == {
         *("model.json", "model.safetensors", "recipe.yaml", "scores.json", "splits.json", "training.json")
     }
 
@@ -94,14 +98,39 @@ commands.train({str(disc_folder)!r}, out, "none", settings=settings, network=own
     torch.testing.assert_close(two, one, atol=1e-5, rtol=0)
 
 
-def test_folds_become_an_ensemble_that_scores_each_sample_once(disc_folder, tmp_path):
+def test_folds_are_models_that_know_nothing_of_their_validation_samples(disc_folder, disc_data, tmp_path):
     result = commands.train(disc_folder, tmp_path, "flips", settings=QUICK, options=RunOptions(folds=3))
     assert result.validation.samples + result.test.samples == 40
-    model, images = load_model(tmp_path), torch.randn(1, 3, 32, 32)
-    members = [network(images).sigmoid() for network in model.networks]
-    assert len(members) == 3
-    assert not torch.equal(members[0], members[1])
-    torch.testing.assert_close(model(images)[:, 1:], sum(members) / 3)
+    model, image = load_model(tmp_path), disc_data[0].read_image(0)
+    folds = make_splits(dataset := disc_data[0], folds=3).folds
+    alone = [fit(dataset, fold, aw.recipe("flips"), QUICK.replace(seed=n)).model for n, fold in enumerate(folds)]
+    assert len({member.card.mean for member in alone}) == 3
+    found = [each(each.preprocess(image)[None]) for each in (model, *alone)]
+    torch.testing.assert_close(found[0], sum(found[1:]) / 3)
+
+
+def chosen_folds(folder, settings=TrainSettings(device="cpu"), **options):  # noqa: B008 (it is frozen)
+    dataset = open_dataset(folder)
+    splits = make_splits(dataset)
+    return splits.folds[0], folds_to_train(dataset, splits, settings, RunOptions(**options))
+
+
+def test_a_small_set_trains_every_fold_unless_the_user_sets_the_cost(disc_folder):
+    assert len(chosen_folds(disc_folder)[1]) == 5
+    first, folds = chosen_folds(disc_folder, folds=1)
+    assert folds == (first,) == chosen_folds(disc_folder, QUICK)[1]
+
+
+def test_validation_that_steers_nothing_gives_training_its_surplus(tmp_path, monkeypatch):
+    monkeypatch.setattr("augwise.train.folds._ENOUGH_TO_WATCH", 2)
+    data = discs(tmp_path / "data", count=120)
+    whole, (used,) = chosen_folds(data)
+    assert len(used.val) == len(whole.val) // 3
+    assert (sorted(used.train + used.val), used.test) == (sorted(whole.train + whole.val), whole.test)
+    assert chosen_folds(data, QUICK.replace(patience=2, checks=2))[1] == (whole,)
+    parts = ["val"] * 20 + ["test"] * 20 + ["train"] * 80
+    (data / "parts.csv").write_text("file,split\n" + "".join(f"p{n:02},{part}\n" for n, part in enumerate(parts)))
+    assert len(chosen_folds(data)[1][0].val) == 20
 
 
 def test_all_data_takes_in_validation_but_not_test(disc_folder, disc_data, tmp_path):
@@ -134,6 +163,11 @@ def test_a_finished_run_is_neither_repeated_nor_replaced(disc_folder, tmp_path):
         commands.train(disc_folder, tmp_path, "flips", settings=QUICK)
 
 
+def test_two_commands_never_share_a_folder(disc_folder, tmp_path):
+    with claimed(tmp_path), pytest.raises(InputError, match="Another command is working"):
+        commands.train(disc_folder, tmp_path, "none", settings=QUICK)
+
+
 def test_a_users_file_is_not_replaced(disc_folder, tmp_path):
     (tmp_path / "recipe.yaml").write_text("mine")
     with pytest.raises(InputError, match=r"recipe\.yaml exists"):
@@ -157,6 +191,30 @@ def test_a_module_of_ones_own_is_trained_saved_and_loaded(disc_folder, tmp_path)
         load_model(tmp_path / "run")
     commands.predict(tmp_path / "run", disc_folder / "images", tmp_path / "masks", network=Own())
     assert commands.evaluate(tmp_path / "masks", disc_folder).overall["jaccard"] > 0.8
+
+
+def test_a_module_is_known_by_its_code_its_attributes_and_its_initial_weights(disc_folder, tmp_path):
+    def module(seed=0, factor=1, squared=False):
+        class Scaled(Own):
+            def forward(self, images):
+                return super().forward(images) * self.factor
+
+            if squared:
+
+                def forward(self, images):
+                    return super().forward(images) ** 2
+
+        torch.manual_seed(seed)
+        made = Scaled()
+        made.factor = factor
+        return made
+
+    first, again = (commands.train(disc_folder, tmp_path, "none", settings=QUICK, network=module()) for _ in "12")
+    assert first == again
+    for other in (module(seed=1), module(factor=2), module(squared=True)):
+        assert repr(other) == repr(module())
+        with pytest.raises(InputError, match="another module or initial weights"):
+            commands.train(disc_folder, tmp_path, "none", settings=QUICK, network=other)
 
 
 def test_real_lesions_are_learned(real_data, tmp_path):

@@ -12,7 +12,8 @@ Predictions = Annotated[
     Path, typer.Argument(metavar="PRED", help="Predicted masks, or a table with file and label.", show_default=False)
 ]
 Truth = Annotated[
-    Path, typer.Argument(metavar="TRUTH", help="True masks, a label table, or a data set.", show_default=False)
+    Path,
+    typer.Argument(metavar="TRUTH", help="True masks or polygons, a label table, or a data set.", show_default=False),
 ]
 By = Annotated[str | None, typer.Option(metavar="COLUMN", help="A table column to break the scores down by.")]
 

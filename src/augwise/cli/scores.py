@@ -32,7 +32,10 @@ def breakdown(scores: Scores, by: str, metric: str | None = None) -> Table:
 
 
 def in_full(scores: Scores) -> Iterator[RenderableType]:
-    yield score_table(f"{scores.samples:,} samples", {name: {"score": value} for name, value in scores.overall.items()})
+    yield score_table(
+        f"{scores.samples:,} sample{'s' * (scores.samples != 1)}",
+        {name: {"score": value} for name, value in scores.overall.items()},
+    )
     yield score_table("class", scores.per_class)
     if len(names := list(scores.per_class)) <= _MOST_CLASSES_IN_A_MATRIX:
         rows = {name: dict(zip(names, row, strict=True)) for name, row in zip(names, scores.confusion, strict=True)}

@@ -14,7 +14,7 @@ from augwise.data.formats.readers import SUFFIXES
 from augwise.data.layouts import listing, pairing, roles
 from augwise.errors import InputError
 from augwise.models import Model, load_model
-from augwise.models.devices import using_threads
+from augwise.models.devices import reusing_memory, using_threads
 from augwise.models.store import run_folder
 from augwise.predict.drift import Drift
 from augwise.predict.files import TABLE, check_replaceable
@@ -60,7 +60,8 @@ def predict(
     drift, refine = Drift(model.card), _refinement(folder, settings)
     if (views := settings.views or model.card.views) != "none":
         log.info("Averaging over views: %s. --views none is faster.", views)
-    with advising("Close other programs.", "The finished files are kept."), using_threads(settings.threads):
+    advice = advising("Close other programs.", "The finished files are kept.")
+    with advice, using_threads(settings.threads), reusing_memory():
         if model.card.task == "classification":
             files = [out / TABLE]
             write_labels(model, sources, headers, files[0], settings.views, drift)
@@ -107,7 +108,7 @@ def _refinement(run: Path, settings: PredictSettings) -> Refine | None:
         log.info("Not refining with SAM, which %s. --refine insists.", change)
         return None
     log.info("Refining with SAM, which %s. --no-refine turns it off.", change)
-    return load_refiner(run, refinement, settings.device).refine
+    return load_refiner(run, refinement, settings.device, download=bool(settings.refine)).refine
 
 
 def _write_masks(writer: MaskWriter, sources: list[Source], headers: list[Header], out: Path) -> list[Path]:

@@ -1,7 +1,8 @@
 """One model, trained with one recipe."""
 
+import hashlib
 import logging
-import shutil
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel
 from torch import nn
 
 import augwise as aw
-from augwise.data import DataOptions, Dataset, Split, Splits, announce, make_splits, open_dataset
+from augwise.data import DataOptions, announce, make_splits, open_dataset
 from augwise.data.layouts.tables import Table
 from augwise.errors import InputError
 from augwise.files import write_text
@@ -17,19 +18,18 @@ from augwise.metrics.summary import Scores
 from augwise.models.devices import using_threads
 from augwise.models.names import CUSTOM
 from augwise.models.records import FORMAT, read_record
-from augwise.models.store import CARD, WEIGHTS
+from augwise.models.store import packed
 from augwise.study.looks import count_looks
 from augwise.train.defaults import default_recipe, describe, resolve
 from augwise.train.ensemble import fit_folds, joined, scored
 from augwise.train.fit import identity
+from augwise.train.folds import folds_to_train
 from augwise.train.processes import Processes
-from augwise.train.run import RECIPE, TRAINING, save_run
+from augwise.train.run import CHECKPOINTS, SCORES, SPLITS, claimed, is_finished, save_run
 from augwise.train.settings import RunOptions, TrainSettings
 from augwise.train.shortages import advising
 
 log = logging.getLogger(__name__)
-
-_SCORES, _SPLITS, _CHECKPOINTS = "scores.json", "splits.json", "checkpoints"
 
 
 class Trained(BaseModel):
@@ -66,24 +66,26 @@ def train(
     processes = Processes(settings.device)
     dataset = open_dataset(data, source)
     by = options.by and Table(dataset.columns).require(options.by, "--by")
-    splits = make_splits(dataset, folds=options.folds)
-    folds = _folds(splits, options)
+    settings = settings if network is None else settings.replace(model=CUSTOM)
+    splits = make_splits(dataset, folds=options.folds if options.folds != 1 else None)
+    folds = folds_to_train(dataset, splits, settings, options)
     recipe = default_recipe(dataset, settings) if recipe is None else recipe
     pipeline = recipe if isinstance(recipe, aw.Compose) else aw.recipe(recipe)
     name = pipeline.name or "your pipeline"
-    settings = resolve(settings if network is None else settings.replace(model=CUSTOM), dataset, folds[0], recipe=name)
-    digest = identity(dataset, folds[0], pipeline, settings, network) + f"-{len(folds)}-{by}"
-    if finished := processes.on_first(lambda: _claim(out, digest)):
-        return finished
-    if processes.rank == 0:
-        splits.save(out / _SPLITS)
-        _announce(dataset, splits, folds)
-        log.info("Training %s, with the recipe %s.", describe(settings), name)
+    settings = resolve(settings, dataset, folds[0], recipe=name)
+    start = "" if network is None else hashlib.sha256(packed(network.state_dict())).hexdigest()
+    digest = identity(dataset, folds[0], pipeline, settings, network) + f"-{len(folds)}-{by}-{start}"
 
-    board = out / "tensorboard" if options.tensorboard and processes.rank == 0 else None
-    members = fit_folds(
-        dataset, folds, pipeline, settings, network=network, checkpoints=out / _CHECKPOINTS, tensorboard=board
-    )
+    def begin() -> Trained | None:
+        held.enter_context(claimed(out))
+        if is_finished(out):
+            return _finished(out, digest)
+        splits.save(out / SPLITS)
+        announce(dataset, splits)
+        first, models = folds[0], f"{len(folds)} folds of " * (len(folds) > 1)
+        log.info("%d samples train, %d validate and %d test.", len(first.train), len(first.val), len(first.test))
+        log.info("Training %s%s, with the recipe %s.", models, describe(settings), name)
+        return None
 
     def finish() -> Trained:
         fitted = joined(members)
@@ -101,43 +103,26 @@ def train(
         if result.test:
             count_looks(dataset, folds[0].test, result.test.overall)
         save_run(out, fitted)
-        write_text(out / _SCORES, result.model_dump_json(indent=2))
-        shutil.rmtree(out / _CHECKPOINTS)
+        write_text(out / SCORES, result.model_dump_json(indent=2))
         return result
 
-    kept = "The training is kept: the same command finishes the run."
-    with advising("Close other programs.", kept), using_threads(settings.threads):
-        return processes.on_first(finish)
-
-
-def _claim(out: Path, digest: str) -> Trained | None:
-    """The result, if `out` holds this very run. Another run, or someone's files, are never written over."""
-    if (out / _SCORES).is_file() and (out / CARD).is_file():
-        if (finished := read_record(out / _SCORES, Trained)).identity == digest:
-            log.info("%s already holds this run.", out)
-            return finished.model_copy(update={"run": out})
-        raise InputError(f"{out} holds a run with other data or settings. Choose another folder with -o, or delete it.")
-    if not (out / _CHECKPOINTS / ".augwise").exists():
-        for name in (CARD, WEIGHTS, RECIPE, TRAINING, _SCORES, _SPLITS, _CHECKPOINTS):
-            if (out / name).exists():
-                raise InputError(f"{out / name} exists and would be replaced. Choose another folder with -o.")
-        write_text(out / _CHECKPOINTS / ".augwise", "")
-    return None
-
-
-def _folds(splits: Splits, options: RunOptions) -> tuple[Split, ...]:
-    first = splits.folds[0]
-    if options.all_data:
-        return (Split(train=tuple(sorted(first.train + first.val)), val=(), test=first.test),)
-    return splits.folds if options.folds else (first,)
-
-
-def _announce(dataset: Dataset, splits: Splits, folds: tuple[Split, ...]) -> None:
-    announce(dataset, splits)
-    first = folds[0]
-    log.info("%d samples train, %d validate and %d test.", len(first.train), len(first.val), len(first.test))
-    if first.val and len(folds) < len(splits.folds):
-        count = len(splits.folds)
-        log.info(
-            "That is the first fold alone. With so few groups, --folds %d gives a steadier score and model.", count
+    with ExitStack() as held:
+        if finished := processes.on_first(begin):
+            return finished
+        board = out / "tensorboard" if options.tensorboard and processes.rank == 0 else None
+        members = fit_folds(
+            dataset, folds, pipeline, settings, network=network, checkpoints=out / CHECKPOINTS, tensorboard=board
         )
+        kept = "The training is kept: the same command finishes the run."
+        with advising("Close other programs.", kept), using_threads(settings.threads):
+            return processes.on_first(finish)
+
+
+def _finished(out: Path, digest: str) -> Trained:
+    if (finished := read_record(out / SCORES, Trained)).identity != digest:
+        also = ", or another module or initial weights" * (finished.settings.model == CUSTOM)
+        raise InputError(
+            f"{out} holds a run with other data or settings{also}. Choose another folder with -o, or delete it."
+        )
+    log.info("%s already holds this run.", out)
+    return finished.model_copy(update={"run": out})

@@ -7,8 +7,10 @@ from typing import Any
 
 import timm
 import torch
+from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from timm.models import PretrainedCfg
 from torch import nn
 
 from augwise.errors import InputError
@@ -85,10 +87,12 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
     assert name.encoder is not None
     options: dict[str, Any] = {}
     if name.from_timm:
-        if (config := timm.get_pretrained_cfg(name.encoder)) and config.fixed_input_size:
+        config = timm.get_pretrained_cfg(name.encoder)
+        if config and config.fixed_input_size:
             options["img_size"] = size
-        if weights not in ("pretrained", "random"):
-            options["pretrained_cfg_overlay"] = {"file": weights, "custom_load": weights.endswith(".npz")}
+        file = _cached(config) if weights == "pretrained" else weights
+        if file and file != "random":
+            options["pretrained_cfg_overlay"] = {"file": file, "custom_load": file.endswith(".npz")}
     if name.family not in ("classifier", "transunet", "light"):
         return _from_smp(name, bands, outputs, weights, options)
 
@@ -113,6 +117,14 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
         raise InputError(f"{name.encoder} has no feature pyramid for a U-Net. Use --model dpt-{name.encoder}.")
     encoder: Any = timm.create_model(name.encoder, features_only=True, out_indices=stages, **options)
     return LightUNet(encoder, encoder.feature_info.channels(), encoder.feature_info.reduction(), outputs)
+
+
+def _cached(config: PretrainedCfg | None) -> str | None:
+    """Weights downloaded before. timm would ask the hub again each time, and wait where it is out of reach."""
+    if not (config and config.hf_hub_id) or config.hf_hub_filename:
+        return None
+    file = try_to_load_from_cache(config.hf_hub_id, "model.safetensors")
+    return file if isinstance(file, str) else None
 
 
 def _from_smp(name: ModelName, bands: int, outputs: int, weights: str, options: dict[str, Any]) -> nn.Module:

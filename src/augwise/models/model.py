@@ -20,7 +20,8 @@ class Model(nn.Module):
     def __init__(self, card: ModelCard, networks: Iterable[nn.Module]) -> None:
         super().__init__()
         self.networks = nn.ModuleList(networks)
-        self.card = card.model_copy(update={"members": len(self.networks)})
+        members = len(self.networks)
+        self.card = card.model_copy(update={"members": members, "scales": card.scales[: members - 1]})
 
     @property
     def device(self) -> torch.device:
@@ -38,8 +39,15 @@ class Model(nn.Module):
         return self._pipeline(image=image)["image"]
 
     def forward(self, images: Tensor) -> Tensor:
-        members = [class_logits(network(images)).softmax(dim=1) for network in self.networks]
-        return members[0] if len(members) == 1 else torch.stack(members).mean(dim=0)
+        inputs = [images, *(self._rescaled(images, *scale) for scale in self.card.scales)]
+        members = [class_logits(network(each)) for network, each in zip(self.networks, inputs, strict=True)]
+        return torch.stack(members).softmax(dim=2).mean(dim=0)
+
+    def _rescaled(self, images: Tensor, mean: tuple[float, ...], std: tuple[float, ...]) -> Tensor:
+        """From the first member's normalisation to another's. Nodata is 0 in both."""
+        gain, shift = np.divide([self.card.std, np.subtract(self.card.mean, mean)], std)[..., None, None].tolist()
+        rescaled = images * images.new_tensor(gain) + images.new_tensor(shift)
+        return rescaled.where(images != 0, 0) if self.card.images.may_have_gaps else rescaled
 
     def for_file(self, header: Header) -> "Model":
         """The same networks, taking a file's own nodata as missing where the training images had none to map it to."""

@@ -1,6 +1,8 @@
 """A model on disk: `model.json` and `model.safetensors`. Nothing is pickled, so loading runs no one's code."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -26,12 +28,25 @@ def save_model(model: Model, folder: Path) -> None:
     write_text(folder / CARD, model.card.model_dump_json(indent=2))
 
 
+def packed(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    """As safetensors, which takes neither strided nor shared ones. Python writes it, so a full disk is an OSError."""
+    own = {name: each.detach().cpu().clone(memory_format=torch.contiguous_format) for name, each in tensors.items()}
+    return save(own, metadata)
+
+
 def write_tensors(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> None:
-    """Writes a safetensors file atomically."""
-    # The format takes neither strided nor shared tensors. Python writes the bytes, so a full disk is an OSError.
-    packed = {name: each.detach().cpu().clone(memory_format=torch.contiguous_format) for name, each in tensors.items()}
     with atomic(path) as draft:
-        draft.write_bytes(save(packed, metadata))
+        draft.write_bytes(packed(tensors, metadata))
+
+
+@contextmanager
+def reading_weights(path: Path) -> Iterator[dict[str, Tensor]]:
+    """A file's tensors, to be loaded in the block, where one that doesn't fit is blamed on the file."""
+    try:
+        yield load_file(path)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{path} is damaged or belongs to another model: {cause} Copy it again.") from error
 
 
 def load_model(run: str | Path, device: str = "cpu", *, network: nn.Module | None = None) -> Model:
@@ -51,13 +66,8 @@ def load_model(run: str | Path, device: str = "cpu", *, network: nn.Module | Non
                 weights="random",
             )
     model = Model(card, [copy.deepcopy(network) for _ in range(card.members)])
-    try:
-        model.load_state_dict(load_file(folder / WEIGHTS))
-    except (OSError, SafetensorError, RuntimeError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(
-            f"{folder / WEIGHTS} is damaged or belongs to another model: {cause} Copy it again."
-        ) from error
+    with reading_weights(folder / WEIGHTS) as tensors:
+        model.load_state_dict(tensors)
     place(model, find_device(device))
     return model.eval()
 

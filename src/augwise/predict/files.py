@@ -1,12 +1,13 @@
 """Writing a prediction to disk a strip at a time, atomically, and never over a file that isn't a prediction."""
 
 import errno
+import json
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
@@ -25,6 +26,20 @@ TABLE, PROBABILITIES, OVERLAYS, SUBMISSION = "predictions.csv", "probabilities",
 _SIGNATURE = "augwise predict"
 
 
+class Key(NamedTuple):
+    """What a map's values stand for. A GIS draws it in these colours, and `evaluate` matches polygons by the names."""
+
+    names: Mapping[int, str]
+    colours: Mapping[int, tuple[int, int, int]]
+
+
+def class_names(path: Path) -> dict[int, str]:
+    """The names in a predicted map's key, by value. Empty for any other file."""
+    with suppress(RasterioIOError, KeyError, ValueError, AttributeError), _open(path) as found:
+        return {int(value): str(name) for value, name in json.loads(found.tags()["CLASSES"]).items()}
+    return {}
+
+
 def check_replaceable(path: Path) -> None:
     """Each file that we write is signed, which tells an earlier prediction from someone's image or label."""
     if not path.exists():
@@ -40,9 +55,9 @@ def not_a_prediction(path: Path) -> InputError:
 
 
 @contextmanager
-def writing(path: Path, header: Header, nodata: float | None = None) -> Iterator[Write]:
+def writing(path: Path, header: Header, nodata: float | None = None, key: Key | None = None) -> Iterator[Write]:
     """A PNG, or a TIFF on the grid of `header`, by the suffix. Strips must come in order, from the top."""
-    with atomic(path) as draft, _png(draft) if path.suffix == ".png" else _tiff(draft, header, nodata) as write:
+    with atomic(path) as draft, _png(draft) if path.suffix == ".png" else _tiff(draft, header, nodata, key) as write:
         yield write
 
 
@@ -56,10 +71,10 @@ def _png(path: Path) -> Iterator[Write]:
 
 
 @contextmanager
-def _tiff(path: Path, header: Header, nodata: float | None) -> Iterator[Write]:
+def _tiff(path: Path, header: Header, nodata: float | None, key: Key | None) -> Iterator[Write]:
     height, width = header.shape
     grid = {"crs": header.crs, "transform": rasterio.Affine(*header.transform)} if header.transform else {}
-    options = {"driver": "GTiff", "compress": "deflate", "BIGTIFF": "IF_SAFER", "nodata": nodata, **grid}
+    options = {"compress": "deflate", "BIGTIFF": "IF_SAFER", "nodata": nodata, **grid}
     raster: Any = None
     written: list[tuple[Window, int]] = []
 
@@ -69,6 +84,9 @@ def _tiff(path: Path, header: Header, nodata: float | None) -> Iterator[Write]:
             shape = {"height": height, "width": width, "count": rows.shape[2], "dtype": rows.dtype}
             raster = stack.enter_context(_open(path, "w", **shape, **options))
             raster.update_tags(TIFFTAG_SOFTWARE=_SIGNATURE)
+            if key:
+                raster.update_tags(CLASSES=json.dumps(key.names))
+                raster.write_colormap(1, key.colours)
         window, bands = Window(0, top, width, len(rows)), np.ascontiguousarray(rows.transpose(2, 0, 1))
         # A failure here shows when the file is read back.
         with suppress(RasterioIOError):
@@ -81,9 +99,10 @@ def _tiff(path: Path, header: Header, nodata: float | None) -> Iterator[Write]:
     with suppress(RasterioIOError), _open(path) as found:
         if all(zlib.crc32(found.read(window=window).data) == checksum for window, checksum in written):
             return
-    raise OSError(errno.ENOSPC, f"A file in {path.parent} was not written whole.")
+    raise OSError(errno.ENOSPC, "The raster was not written whole.")
 
 
 def _open(path: Path, mode: str = "r", **options: Any) -> Any:
+    """Always as a PNG or a GeoTIFF: left to itself, GDAL picks a driver by the content, and some fetch URLs."""
     with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        return rasterio.open(path, mode, **options)
+        return rasterio.open(path.absolute(), mode, "PNG" if path.suffix == ".png" else "GTiff", **options)

@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augwise.data import IGNORE, Annotation, Classes, DataOptions, read_header
-from augwise.data.alignment import align
+from augwise.data import IGNORE, Annotation, Classes, DataOptions
 from augwise.data.classes import spelled, unpacked
 from augwise.data.dataset import MERGES
-from augwise.data.formats.readers import SUFFIXES
 from augwise.data.labels import resize_labels, vote
-from augwise.data.layouts import listing, pairing, roles
-from augwise.data.layouts.listing import Entry
+from augwise.data.layouts import pairing
 from augwise.data.legend import Tally, decide, report_strays
 from augwise.data.legend import tally as tally_values
 from augwise.data.records import Findings, some
@@ -24,7 +21,8 @@ from augwise.metrics import confusion, tally
 from augwise.metrics.annotators import annotator_scores
 from augwise.metrics.summary import Scores, summarize
 from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION
-from augwise.predict.tables import column_for, entries_of
+from augwise.predict.tables import column_for
+from augwise.predict.truth import laid_over, pictures_in, polygon_legend, true_masks
 
 _PREDICTION_ENDING = re.compile(r"[_.-](mask_sys|pred|predicted|prediction)$", re.I)
 
@@ -39,12 +37,8 @@ class _Compared(NamedTuple):
 
 def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | None, found: Findings) -> Scores:
     """Against the annotators' majority, or the one that `options` names, at the true masks' size."""
-    files = [
-        e
-        for e in _pictures(entries_of(predictions), predictions)
-        if e.folders[:1] not in [(OVERLAYS,), (PROBABILITIES,)]
-    ]
-    masks = _true_masks(truth, options, {entry.path.resolve() for entry in files})
+    files = [e for e in pictures_in(predictions) if e.folders[:1] not in [(OVERLAYS,), (PROBABILITIES,)]]
+    masks = true_masks(truth, options, {entry.path.resolve() for entry in files})
     # Each prediction stands in for its image, whose name it has.
     images = [
         e._replace(
@@ -59,10 +53,13 @@ def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | 
             "has no match, for example."
         )
     if unused:
-        found.warn(f"{len(unused)} true masks have no prediction and are not scored: {some(e.id for e in unused)}.")
+        found.warn(
+            f"{len(unused)} true mask files have no prediction and are not scored: {some(e.id for e in unused)}."
+        )
     if alone := [entry.id for number, entry in enumerate(files) if number not in pairs]:
         found.warn(f"{len(alone)} predictions have no true mask and are not scored: {some(alone)}.")
-    laid = {number: _laid_over(images[number], pairs[number], options, found) for number in sorted(pairs)}
+    legend = polygon_legend(masks, options.field, files[min(pairs)].path, found)
+    laid = {number: laid_over(images[number], pairs[number], legend, options, found) for number in sorted(pairs)}
     if fatal := [problem for problem in found.problems if problem.fatal]:
         raise InputError(fatal[0].message)
     if options.annotators not in MERGES:
@@ -71,7 +68,9 @@ def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | 
             raise InputError(f"--annotators: no mask in {truth} is by {options.annotators!r}. Check the name.")
 
     paths = [files[number].path for number in laid]
-    classes = _classes([entry.path for entry in masks], paths, options, found)
+    # Every true mask has a say in what the values mean. Polygons have values only once they lie on a grid.
+    drawn = [mask for own in laid.values() for mask in own] if legend else [Annotation("", e.path) for e in masks]
+    classes = _classes(drawn, paths, options, found, legend.names if legend else ())
     compared = list(each(lambda pair: _compare(*pair, *classes), list(zip(paths, laid.values(), strict=True))))
     if unanswered := sum(one.unanswered for one in compared):
         found.warn(f"{unanswered:,} labelled pixels are nodata in the predictions, and are not scored.")
@@ -82,42 +81,20 @@ def score_masks(predictions: Path, truth: Path, options: DataOptions, by: str | 
     return scores
 
 
-def _pictures(entries: Sequence[Entry], path: Path) -> list[Entry]:
-    if pictures := [entry for entry in entries if entry.kind in SUFFIXES]:
-        return pictures
-    raise InputError(f"{path} has no masks. Give a mask file or a folder of them.")
-
-
-def _true_masks(truth: Path, options: DataOptions, predictions: set[Path]) -> list[Entry]:
-    """`truth` may be a whole data set, and may have the predictions inside it."""
-    if options.masks:
-        return _pictures(listing.matching(truth, options.masks, "--masks"), truth)
-    pictures = _pictures(entries_of(truth), truth)
-    masks = roles.separate(pictures)[1] or pictures
-    return [entry for entry in masks if entry.path.resolve() not in predictions] or masks
-
-
-def _laid_over(image: Entry, masks: list[Entry], options: DataOptions, found: Findings) -> list[Annotation]:
-    frame = read_header(image.path)
-    drawn = pairing.annotations(image, masks, options.annotators is not None, found)
-    return [laid for mask in drawn if (laid := align(mask, read_header(mask.path), image.path, frame, found))]
-
-
 def _by(annotator: str | None, masks: list[Annotation]) -> list[Annotation]:
     return [mask for mask in masks if mask.annotator == annotator]
 
 
 def _classes(
-    masks: list[Path], predictions: list[Path], options: DataOptions, found: Findings
+    masks: list[Annotation], predictions: list[Path], options: DataOptions, found: Findings, names: Sequence[str]
 ) -> tuple[Classes, Classes]:
     """How to read the true masks and the predicted ones, onto the same indices.
 
     Binary masks may mark the foreground differently on each side. A class that is only predicted is still a class.
     """
-    true_tallies, tallies = (
-        list(each(lambda path: tally_values(Annotation("", path)), side)) for side in (masks, predictions)
-    )
-    truth, predicted = _decide(true_tallies, options, found), _decide(tallies, DataOptions(), Findings())
+    true_tallies = list(each(tally_values, masks))
+    tallies = list(each(tally_values, [Annotation("", path) for path in predictions]))
+    truth, predicted = _decide(true_tallies, options, found, names), _decide(tallies, DataOptions(), Findings())
     report_strays(true_tallies, truth, found)
     if truth.binary and predicted.binary and (predicted.values[1] in (1, 255, truth.values[1]) or predicted.coloured):
         return truth, predicted
@@ -139,10 +116,10 @@ def _values(tallies: Sequence[Tally]) -> list[int]:
     return sorted({value for each in tallies for value in each.values.tolist() if value >= 0})
 
 
-def _decide(tallies: Sequence[Tally], options: DataOptions, found: Findings) -> Classes:
+def _decide(tallies: Sequence[Tally], options: DataOptions, found: Findings, names: Sequence[str] = ()) -> Classes:
     """Masks of a single value can't be trained on, but they can be scored: they are all background, or all not."""
     if len(values := _values(tallies)) > 1 or options.classes:
-        return decide(tallies, options, found)
+        return decide(tallies, options, found, names)
     marked = unpacked(max([1, *values]))
     return Classes(names=("background", "foreground"), values=((0, 0, 0) if isinstance(marked, tuple) else 0, marked))
 

@@ -12,8 +12,8 @@ from augwise.data import IGNORE, Classes, Header, Source, Window, valid_pixels
 from augwise.models import Model
 from augwise.models.card import Views
 from augwise.predict.drift import Drift
-from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION, writing
-from augwise.predict.overlay import overlay
+from augwise.predict.files import OVERLAYS, PROBABILITIES, SUBMISSION, Key, writing
+from augwise.predict.overlay import colours, overlay
 from augwise.predict.settings import PredictSettings
 from augwise.predict.tiles import Strip, strips
 from augwise.predict.whole import enlarged, likeliest, predict_each
@@ -60,7 +60,8 @@ class MaskWriter:
         card, table = model.card, _label_table(model.card.classes)
         with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE_BYTES), ExitStack() as files:
             nodata = None if self.settings.mediqa else table[IGNORE].flat[0].item()
-            write_mask = files.enter_context(writing(to.mask, header, nodata))
+            key = _key(card.classes, table) if header.transform else None
+            write_mask = files.enter_context(writing(to.mask, header, nodata, key))
             write_maps = to.probabilities and files.enter_context(writing(to.probabilities, header, np.nan))
             write_overlay = to.overlay and files.enter_context(writing(to.overlay, header))
             for strip in _strips(model, source, header, self.settings.views):
@@ -93,6 +94,14 @@ def _strips(model: Model, source: Source, header: Header, views: Views | None) -
     if model.card.crop:
         return strips(model, lambda top, bottom: image[top:bottom], image.shape[:2], views)
     return iter([Strip(0, image, next(predict_each(model, [image], views)))])
+
+
+def _key(classes: Classes, table: np.ndarray) -> Key | None:
+    """For a map of several classes, in bytes, which is what a colour table takes."""
+    if classes.binary or classes.coloured or table.dtype != np.uint8:
+        return None
+    values = table[: len(classes), 0].tolist()
+    return Key(dict(zip(values, classes.names, strict=True)), dict(zip(values, colours(classes), strict=True)))
 
 
 def _label_table(classes: Classes) -> np.ndarray:

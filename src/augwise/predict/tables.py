@@ -78,6 +78,8 @@ def score_labels(predictions: Path, truth: Path, options: DataOptions, by: str |
 
 
 def _tables(truth: Path, options: DataOptions) -> list[Entry]:
+    if options.table == "none":
+        return []
     if options.table:
         return listing.matching(truth if truth.is_dir() else truth.parent, options.table, "--table")
     return list(filter(tables.may_hold_truth if truth.is_dir() else tables.is_table, entries_of(truth)))

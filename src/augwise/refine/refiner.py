@@ -2,10 +2,13 @@
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 
 from augwise.errors import InputError
@@ -21,6 +24,7 @@ def resolve(settings: RefineSettings) -> RefineSettings:
     device = find_device(settings.device)
     on_cpu = device.type == "cpu"
     chosen = {
+        "sam": str(Path(settings.sam).resolve()) if Path(settings.sam).is_dir() else settings.sam,
         "style": settings.style or ("medsam" if "medsam" in settings.sam.lower() else "sam"),
         "tune": settings.tune or ("decoder" if on_cpu else "all"),
         "limit": settings.limit or (_IMAGES_ON_A_CPU if on_cpu else None),
@@ -32,9 +36,9 @@ def resolve(settings: RefineSettings) -> RefineSettings:
 class Refiner(nn.Module):
     """The members share whatever is not tuned, so with tuned decoders an image is encoded only once."""
 
-    def __init__(self, settings: RefineSettings, annotators: Sequence[str]) -> None:
+    def __init__(self, settings: RefineSettings, annotators: Sequence[str], *, download: bool = True) -> None:
         super().__init__()
-        sam = _load_sam(settings.sam)
+        sam = _load_sam(settings.sam if download else _on_disk(settings.sam))
         self.settings, self.annotators = settings, tuple(annotators)
         self.frame = Frame(sam.config.vision_config.image_size, settings.style or "sam")
         self.shares_encoder = settings.tune == "decoder"
@@ -76,13 +80,27 @@ class Refiner(nn.Module):
         return ((votes >= len(self.members) / 2) | specks).astype(np.uint8)
 
 
+def _on_disk(name: str) -> str:
+    """The folder of a SAM that is already here. Given a hub name, even `local_files_only` may contact the hub."""
+    if Path(name).is_absolute() and Path(name).is_dir():
+        return name
+    with suppress(ValueError):  # no hub name
+        if isinstance(config := try_to_load_from_cache(name, "config.json"), str):
+            return str(Path(config).parent)
+    raise InputError(
+        f"The run's refinement needs {name}, which is not on this machine. Pass --refine to download it, or "
+        "--no-refine to do without."
+    )
+
+
 def _load_sam(name: str) -> Any:
     from transformers import SamModel
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
-        loaded: Any = SamModel.from_pretrained(name, output_loading_info=True)
+        # A config may name an attention kernel, which transformers would fetch and run.
+        loaded: Any = SamModel.from_pretrained(name, output_loading_info=True, attn_implementation="sdpa")
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"--sam {name} could not be loaded ({type(error).__name__}). Check the name and the connection to "

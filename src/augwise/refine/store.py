@@ -4,12 +4,11 @@ import hashlib
 from pathlib import Path
 
 from pydantic import BaseModel
-from safetensors.torch import load_file
 
 from augwise.errors import InputError
-from augwise.files import write_text
+from augwise.files import atomic
 from augwise.models.records import FORMAT, read_record
-from augwise.models.store import WEIGHTS, write_tensors
+from augwise.models.store import WEIGHTS, packed, reading_weights
 from augwise.refine.refiner import Refiner
 from augwise.refine.settings import RefineSettings
 
@@ -38,10 +37,11 @@ def model_digest(run: Path) -> str:
 
 def save_refinement(run: Path, refinement: Refinement, refiner: Refiner) -> None:
     """Only the tuned weights are kept. The rest of SAM is loaded by name."""
-    # An earlier verdict must never be left standing beside the new weights.
-    (run / _RECORD).unlink(missing_ok=True)
-    write_tensors(run / _TUNED, refiner.tuned())
-    write_text(run / _RECORD, refinement.model_dump_json(indent=2))
+    with atomic(run / _RECORD) as record, atomic(run / _TUNED) as tuned:
+        tuned.write_bytes(packed(refiner.tuned()))
+        record.write_text(refinement.model_dump_json(indent=2), encoding="utf-8")
+        # An earlier verdict goes only once its successor is on disk, and never stands beside the new weights.
+        (run / _RECORD).unlink(missing_ok=True)
 
 
 def read_refinement(run: Path) -> Refinement | None:
@@ -51,10 +51,12 @@ def read_refinement(run: Path) -> Refinement | None:
     return refinement if refinement.model_digest == model_digest(run) else None
 
 
-def load_refiner(run: Path, refinement: Refinement, device: str | None) -> Refiner:
-    refiner = Refiner(refinement.settings.model_copy(update={"device": device}), refinement.annotators)
-    tuned = load_file(run / _TUNED)
-    if tuned.keys() != refiner.tuned().keys():
-        raise InputError(f"{run / _TUNED} doesn't fit {refinement.settings.sam}. Run augwise refine again.")
-    refiner.load_state_dict(tuned, strict=False)
+def load_refiner(run: Path, refinement: Refinement, device: str | None, *, download: bool) -> Refiner:
+    """The run names its SAM, and a run may come from a stranger, so only the user can allow a `download`."""
+    settings = refinement.settings.model_copy(update={"device": device})
+    refiner = Refiner(settings, refinement.annotators, download=download)
+    with reading_weights(run / _TUNED) as tuned:
+        if tuned.keys() != refiner.tuned().keys():
+            raise InputError(f"{run / _TUNED} doesn't fit {settings.sam}. Run augwise refine again.")
+        refiner.load_state_dict(tuned, strict=False)
     return refiner

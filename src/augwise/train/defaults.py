@@ -14,7 +14,7 @@ from augwise.models.devices import find_device
 from augwise.models.names import CUSTOM, PLAIN, ModelName, fixed_size, learns_slowly, parse_name
 from augwise.train.presets import published
 from augwise.train.processes import launched
-from augwise.train.settings import TrainSettings
+from augwise.train.settings import Plan, TrainSettings
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def _budget(task: str, device: str, trial: bool) -> _Budget:
         model = "resnet18" if trial else "resnet34"
         return _Budget(model, 1e-3, 224, 32, *((30, 300, 1000) if trial else (80, 1000, 20_000)))
     if task == "segmentation":
-        return _Budget("mobilenetv3_large_100.ra_in1k", 1e-3, 128, 16, *((20, 150, 350) if trial else (45, 400, 1800)))
-    return _Budget("resnet18.a1_in1k", 2e-3, 128, 16, *((20, 150, 300) if trial else (45, 400, 1400)))
+        return _Budget("mobilenetv3_large_100.ra_in1k", 1e-3, 128, 16, *((20, 150, 350) if trial else (45, 360, 1800)))
+    return _Budget("resnet18.a1_in1k", 2e-3, 128, 16, *((20, 150, 300) if trial else (45, 280, 1400)))
 
 
 def resolve(
@@ -84,6 +84,14 @@ def resolve(
     resolved = defaults.replace(**given.model_dump(exclude_none=True, exclude={"epochs", "device"}), device=device)
     _check(resolved, dataset, split)
     return resolved
+
+
+def has_time_for(members: int, settings: TrainSettings, dataset: Dataset, split: Split) -> bool:
+    """Whether that many default models take no longer than one does on a large set."""
+    if settings.preset or settings.model or settings.steps or settings.epochs:
+        return False
+    plan = Plan.of(resolve(settings, dataset, split))
+    return members * plan.steps <= _budget(dataset.task, plan.device, trial=False).most_steps
 
 
 def _usual_rate(name: ModelName | None) -> float:

@@ -34,8 +34,10 @@ def fit_folds(
     checkpoints: Path,
     tensorboard: Path | None,
 ) -> list[Fitted]:
-    """Fold r trains with seed + r, and all normalise by the samples that any of them trains on."""
-    pool = sorted({index for fold in folds for index in fold.train})
+    """Fold r trains with seed + r."""
+    # The published set-ups predict from one view. An ensemble already takes several looks, each as dear as a view.
+    views = "none" if settings.preset else views_learned(recipe)
+    views = "mirror" if len(folds) > 1 and views != "none" else views
     members = []
     for number, fold in enumerate(folds):
         name = f"fold-{number + 1}"
@@ -47,13 +49,10 @@ def fit_folds(
                 recipe,
                 settings.replace(seed=(settings.seed + number) % 2**32),
                 network=network,
-                statistics_of=pool,
                 checkpoint=checkpoints / f"{name}.safetensors",
                 on_step=on_step,
                 on_point=on_point,
             )
-        # The published set-ups predict from one view.
-        views = "none" if settings.preset else views_learned(recipe)
         fitted.model.card = fitted.model.card.model_copy(update={"views": views})
         members.append(fitted)
     return members
@@ -62,9 +61,11 @@ def fit_folds(
 def joined(members: Sequence[Fitted]) -> Fitted:
     """One model that averages the members' probabilities. Its split and curve are those of the first."""
     seconds = sum(each.seconds for each in members)
+    first, *others = (each.model.card for each in members)
+    card = first.model_copy(update={"scales": tuple((each.mean, each.std) for each in others)})
     return replace(
         members[0],
-        model=Model(members[0].model.card, [each.model.networks[0] for each in members]).eval(),
+        model=Model(card, [each.model.networks[0] for each in members]).eval(),
         seconds=seconds,
         waiting=sum(each.waiting * each.seconds for each in members) / seconds,
     )
@@ -82,15 +83,13 @@ def scored(dataset: Dataset, parts: Sequence[tuple[Model, Sequence[int]]], by: s
 
 @contextmanager
 def _progress(label: str, steps: int) -> Iterator[Callable[[int, float], None]]:
-    shown = 0
+    skipped = None
 
     def on_step(done: int, loss: float) -> None:
-        nonlocal shown, steps
-        if not shown and done > 1:  # resumed: counting the earlier steps as just done would spoil the time left
-            shown = done - 1
-            bar.resize(steps - shown)
-        bar.advance(done - shown, f"loss {loss:.3f}")
-        shown = done
+        nonlocal skipped
+        if skipped is None:  # counting a resumed run's earlier steps as just done would spoil the time left
+            bar.resize(steps - (skipped := done - 1))
+        bar.advance(1, f"loss {loss:.3f}")
 
     with track(label, steps) as bar:
         yield on_step

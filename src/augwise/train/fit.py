@@ -2,7 +2,9 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Sequence
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +32,7 @@ from augwise.train.scoring import validate
 from augwise.train.settings import Plan, TrainSettings
 from augwise.train.shortages import advising
 
-_SAMPLES_FOR_A_CURVE = 400
+SAMPLES_FOR_A_CURVE = 400
 
 
 class TrainedOn(BaseModel):
@@ -64,7 +66,6 @@ def fit(
     settings: TrainSettings,
     *,
     network: nn.Module | None = None,
-    statistics_of: Sequence[int] | None = None,
     checkpoint: Path | None = None,
     on_step: Callable[[int, float], None] | None = None,
     on_point: Callable[[CurvePoint], None] | None = None,
@@ -74,8 +75,8 @@ def fit(
     The seed alone decides the initial weights and the sample order, so two recipes differ in nothing else. On one kind
     of CPU and one thread count the result repeats exactly, also when it is resumed from `checkpoint`.
 
-    `network` is a module of your own from NCHW images to logits, of which a copy is trained. `statistics_of` names
-    other samples to normalise by, so that an ensemble's members agree. `on_step` gets the steps done and the loss.
+    `network` is a module of your own from NCHW images to logits, of which a copy is trained. `on_step` gets the
+    steps done and the loss.
     """
     settings = resolve(settings if network is None else settings.replace(model=CUSTOM), dataset, split)
     plan, digest = Plan.of(settings), identity(dataset, split, recipe, settings, network) if checkpoint else ""
@@ -85,7 +86,7 @@ def fit(
     with advising(less, kept), using_threads(plan.threads), reusing_memory(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(plan.seed)
         cache = inputs.open_cache(dataset, plan)
-        card = inputs.make_card(cache, statistics_of or split.train, plan)
+        card = inputs.make_card(cache, split.train, plan)
         if network is None:
             shape = {"bands": dataset.spec.bands, "classes": len(dataset.classes), "size": plan.size}
             network = build_network(plan.model, dataset.task, weights=plan.weights, **shape)
@@ -98,7 +99,7 @@ def fit(
         saved = Checkpoint(checkpoint, digest) if checkpoint else None
         history = saved.restore(learner) if saved else History()
         if history.step < plan.steps and not history.stopped:
-            watched = split.val if settings.steered else split.val[:: len(split.val) // _SAMPLES_FOR_A_CURVE + 1]
+            watched = split.val if settings.steered else split.val[:: len(split.val) // SAMPLES_FOR_A_CURVE + 1]
             loop = Loop(
                 learner,
                 plan,
@@ -123,8 +124,21 @@ def identity(
 ) -> str:
     """A digest of all that decides a run. Where it runs is left out, so that it can be resumed elsewhere.
 
-    A user's module counts by its layers alone, since the script that resumes it draws its initial weights anew.
+    A user's module counts without its initial weights, since the script that resumes it may draw them anew.
     """
-    where = {"device", "threads"}
-    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe), repr(network), *settings.weights_stamp())
+    where, own = {"device", "threads"}, [] if network is None else list(map(_design, network.modules()))
+    parts = (dataset.fingerprint, split.train, split.val, dumps(recipe), own, *settings.weights_stamp())
     return hashlib.sha256(repr((*parts, settings.model_dump_json(exclude=where))).encode()).hexdigest()
+
+
+def _design(layer: nn.Module) -> list[object]:
+    """A layer's class and its code, its plain attributes, and its tensors' shapes. A repr may hide these."""
+    kind = type(layer)
+    named = {name: getattr(each, "__qualname__", each) for name, each in vars(layer).items() if name != "training"}
+    plain = {name: each for name, each in named.items() if isinstance(each, int | float | str)}
+    shapes = [(name, tuple(each.shape), each.requires_grad) for name, each in layer.named_parameters(recurse=False)]
+    design = [kind.__qualname__, layer.extra_repr(), plain, shapes]
+    if not kind.__module__.startswith("torch."):
+        with suppress(OSError, TypeError):  # code typed at a prompt has no source
+            design.append(inspect.getsource(kind.forward))
+    return design

@@ -4,11 +4,12 @@ import atexit
 import gc
 import os
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from augwise.errors import InputError
 from augwise.models.devices import find_device
 
 T = TypeVar("T")
@@ -53,9 +54,16 @@ class Processes:
         return float(value if self.count == 1 else self._accelerator.reduce(value, "sum") / self.count)
 
     def on_first(self, work: Callable[[], T]) -> T:
-        """Has the first process do `work` while the others wait, and gives all of them its result."""
+        """Has the first process do `work` while the others wait, and gives all of them its result or its refusal."""
         if self.count == 1:
             return work()
-        result = [work() if self.rank == 0 else None]
-        torch.distributed.broadcast_object_list(result)
-        return result[0]  # type: ignore[return-value]
+        outcome: list[Any] = [None, None]
+        if self.rank == 0:
+            try:
+                outcome[0] = work()
+            except (InputError, OSError) as error:
+                outcome[1] = error
+        torch.distributed.broadcast_object_list(outcome)
+        if outcome[1]:
+            raise outcome[1]
+        return outcome[0]

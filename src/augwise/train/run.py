@@ -1,18 +1,25 @@
 """A RUN folder: the model, the recipe, and how it was trained."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel
 
 import augwise as aw
-from augwise.files import write_text
+from augwise.errors import InputError
+from augwise.files import held, write_text
 from augwise.models import save_model
 from augwise.models.records import FORMAT
+from augwise.models.store import CARD, WEIGHTS
 from augwise.train.fit import Fitted, TrainedOn
 from augwise.train.history import CurvePoint
 from augwise.train.settings import TrainSettings
 
-TRAINING, RECIPE = "training.json", "recipe.yaml"
+TRAINING, RECIPE, SCORES, SPLITS = "training.json", "recipe.yaml", "scores.json", "splits.json"
+CHECKPOINTS = "checkpoints"
+_UNFINISHED = ".unfinished"
 
 
 class Training(BaseModel):
@@ -30,3 +37,25 @@ def save_run(folder: Path, fitted: Fitted) -> None:
     write_text(folder / TRAINING, record.model_dump_json(indent=2))
     aw.save(fitted.recipe, folder / RECIPE)
     save_model(fitted.model, folder)
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / SCORES).is_file() and (folder / CARD).is_file()
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """The folder, for this command alone, and tidied once its run is finished. Someone's files are never replaced."""
+    mark = folder / _UNFINISHED
+    if is_finished(folder) and not mark.exists():  # nothing is left to write, and it may be read-only
+        yield
+        return
+    with held(folder):
+        if not (mark.exists() or is_finished(folder)):
+            for name in (CARD, WEIGHTS, RECIPE, TRAINING, SCORES, SPLITS, CHECKPOINTS):
+                if (folder / name).exists():
+                    raise InputError(f"{folder / name} exists and would be replaced. Choose another folder with -o.")
+        mark.touch()
+        yield
+        shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+        mark.unlink()

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from augwise.errors import suggest
-from augwise.metrics import check_metric
+from augwise.metrics import METRICS, check_metric
 
 LOSSES = ("ce", "dice", "focal", "tversky")
 
@@ -41,10 +41,10 @@ class TrainSettings(BaseModel):
     class_weights: Literal["balanced"] | tuple[float, ...] | None = Field(
         None, description="'balanced', or one weight for each class, such as 1,4."
     )
-    optimizer: Literal["adam", "adamw"] | None = Field(None, description="The optimiser.")
+    optimizer: Literal["adam", "adamw"] | None = Field(None, description="By default adamw.")
     lr: PositiveFloat | None = Field(None, description="The highest learning rate.")
     head_lr: PositiveFloat | None = Field(None, description="The rate outside the backbone, as a multiple of --lr.")
-    weight_decay: float | None = Field(None, ge=0, description="Weight decay.")
+    weight_decay: float | None = Field(None, ge=0, description="How fast weights shrink. By default 0.01.")
     schedule: Literal["one-cycle", "cosine", "plateau", "constant"] | None = Field(
         None, description="How the learning rate changes."
     )
@@ -55,7 +55,7 @@ class TrainSettings(BaseModel):
         None, description="Which weights to return: a moving average, the last, or the best on validation."
     )
     checks: int | None = Field(None, ge=0, description="How many times to score the validation split while training.")
-    metric: str | None = Field(None, description="jaccard, dice, mean_iou, accuracy, f1, macro_f1 and others.")
+    metric: str | None = Field(None, description=f"The score to report: {', '.join(METRICS)}.")
     normalize: Literal["encoder", "imagenet", "data"] | None = Field(
         None, description="Whose mean and deviation scale the input: the encoder's, ImageNet's or the training split's."
     )
@@ -118,14 +118,19 @@ class RunOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", title="Run")
 
-    folds: int | None = Field(None, ge=2, description="Train on this many folds, and predict with their ensemble.")
+    folds: int | None = Field(
+        None,
+        ge=1,
+        description="Train on this many folds, and predict with their ensemble. By default 5 for a small set with the "
+        "default model and length, and else 1.",
+    )
     all_data: bool = Field(False, description="Train on the validation split too. The test split is still held out.")
     by: str | None = Field(None, description="A column of the label table to break the scores down by.")
     tensorboard: bool = Field(False, description="Write the curves to RUN/tensorboard.")
 
     @model_validator(mode="after")
     def _one_use_of_validation(self) -> Self:
-        if self.folds and self.all_data:
+        if (self.folds or 1) > 1 and self.all_data:
             raise ValueError(
                 "Give --folds or --all-data, not both: the folds' ensemble already learns from all the data."
             )

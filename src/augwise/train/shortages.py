@@ -13,9 +13,9 @@ def advising(less_memory: str, afterwards: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise OSError(error.errno, f"The disk is full. Free some space. {afterwards}") from error
+        raise OSError(error.errno, f"{str(error.strerror).rstrip('.')}. {afterwards}") from error
     except (MemoryError, RuntimeError) as error:
         # Only CUDA has an exception for this. The CPU's and Apple's allocators raise a plain RuntimeError.
         worded = "can't allocate memory" in str(error) or "out of memory" in str(error)
