@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from augwise import ops, pipeline, pytorch, recipes
+from augwise import extras, ops, pipeline, pytorch, recipes
 from augwise.errors import InputError, suggest
 from augwise.ops import *  # noqa: F403
 from augwise.ops.renamed import replacement as _replacement
@@ -27,5 +27,6 @@ if not TYPE_CHECKING:
         if name == "__version__":
             return import_module("importlib.metadata").version("augwise")
         if name in _ON_FIRST_USE:
-            return getattr(import_module(f"augwise.{_ON_FIRST_USE[name]}"), name)
+            with extras.needed_by(name):
+                return getattr(import_module(f"augwise.{_ON_FIRST_USE[name]}"), name)
         raise AttributeError(f"augwise has no {name!r}.{_replacement(name) or suggest(name, __all__)}")

@@ -2,6 +2,7 @@ import json
 import logging
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -83,3 +84,13 @@ def test_help_loads_nothing_heavy():
     heavy = "{'torch', 'matplotlib', 'sklearn', 'pandas', 'scipy.stats'}"
     code = f"import sys; from augwise.cli import build_app; build_app(); print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_help_gives_defaults_in_words():
+    shown = " ".join(invoke(echo, "--help").stdout.replace("│", " ").split())
+    assert "Images in a step. By default, 8." in shown and "What trains. By default, 'full'." in shown
+
+
+def test_python_runs_the_package():
+    done = subprocess.run([sys.executable, "-m", "augwise", "--version"], capture_output=True, text=True)
+    assert done.stdout == f"augwise {version('augwise')}\n"

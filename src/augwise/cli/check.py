@@ -1,13 +1,13 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from augwise import commands
 from augwise.cli.frame import Output
 from augwise.cli.options import Data
+from augwise.cli.terminal import table
 from augwise.data.options import DataOptions
 
 if TYPE_CHECKING:
@@ -33,10 +33,10 @@ def _found(checked: "Checked") -> Iterator[RenderableType]:
     yield from checked.notes
     yield ""
     share = "Of pixels" if checked.task == "segmentation" else "Share"
-    yield _table(("Class", "Samples", share), [(c.name, f"{c.samples:,}", f"{c.share:.1%}") for c in checked.balance])
+    yield table(("Class", "Samples", share), [(c.name, f"{c.samples:,}", f"{c.share:.1%}") for c in checked.balance])
     if checked.agreement:
         rows = [(" and ".join(a.annotators), f"{a.images:,}", f"{a.jaccard:.3f}") for a in checked.agreement]
-        yield from ("", _table(("Annotators", "Images", "Jaccard"), rows))
+        yield from ("", table(("Annotators", "Images", "Jaccard"), rows))
     if checked.duplicates:
         yield from ("", f"Duplicates, which the splits that augwise makes keep together: {len(checked.duplicates):,}")
         for pair in checked.duplicates[:_MOST_DUPLICATES]:
@@ -56,12 +56,3 @@ def _problems(checked: "Checked") -> Iterator[RenderableType]:
         yield Text(
             f"Ready to train, with {count:,} warning{'s' * (count > 1)}." if count else "Ready to train.", "bold"
         )
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for place, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if place else "left")
-    for row in rows:
-        table.add_row(*row)
-    return table

@@ -4,7 +4,7 @@ import typer
 
 from augwise import commands
 from augwise.cli.frame import Output
-from augwise.cli.options import Data, Out
+from augwise.cli.options import Data, Out, Recipe
 from augwise.data.options import DataOptions
 
 
@@ -12,9 +12,7 @@ def export(
     data: Data,
     out: Out,
     source: DataOptions,
-    recipe: Annotated[
-        str | None, typer.Option(help="A built-in recipe or a file. Without one, only originals.")
-    ] = None,
+    recipe: Recipe = None,
     copies: Annotated[int, typer.Option(help="How many augmented copies of each training sample.")] = 1,
     per_operator: Annotated[
         bool, typer.Option("--per-operator", help="Make the copies for each of the recipe's operators alone.")

@@ -12,20 +12,11 @@ import typer
 from pydantic_core import to_json
 from rich.console import RenderableType
 
+from augwise import extras
 from augwise.cli import options, terminal
 from augwise.errors import InputError
 
 log = logging.getLogger(__name__)
-
-_EXTRA_OF_MODULE = {
-    **dict.fromkeys(("accelerate", "safetensors", "segmentation_models_pytorch", "timm", "torch"), "train"),
-    **dict.fromkeys(("jinja2", "loky", "matplotlib", "psutil"), "train"),
-    "distributed": "cluster",
-    **dict.fromkeys(("onnx", "onnxruntime", "onnxscript"), "onnx"),
-    "optuna": "search",
-    "tensorboard": "tensorboard",
-    "transformers": "refine",
-}
 
 
 class Output:
@@ -44,7 +35,12 @@ def framed(command: Callable[..., Output]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*, as_json: bool, **given: Any) -> None:
         # Libraries print too, and with --json standard output holds the result alone.
-        with terminal.attached(), _exit_statuses(), contextlib.redirect_stdout(sys.stderr):
+        with (
+            terminal.attached(),
+            _exit_statuses(),
+            extras.needed_by(command.__name__),
+            contextlib.redirect_stdout(sys.stderr),
+        ):
             built = {name: options.build(record, given) for name, record in records.items()}
             output = command(**{each.name: given[each.name] for each in plain}, **built)
         if as_json:
@@ -68,13 +64,8 @@ def _exit_statuses() -> Iterator[None]:
     """2 for the user's input and 1 for the machine, each with one message. A fault of ours keeps its traceback."""
     try:
         yield
-    except InputError as error:
+    except (InputError, extras.MissingExtraError) as error:
         log.error("%s", error)
-        raise typer.Exit(2) from None
-    except ModuleNotFoundError as error:
-        if (extra := _EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])) is None:
-            raise
-        log.error("This command needs %s, which is not installed. Run: pip install 'augwise[%s]'", error.name, extra)
         raise typer.Exit(2) from None
     except OSError as error:
         log.error("%s", error)

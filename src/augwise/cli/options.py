@@ -13,7 +13,8 @@ from pydantic.fields import FieldInfo
 from augwise.errors import InputError
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="The folder of images and labels.", show_default=False)]
-Out = Annotated[Path, typer.Option("--out", "-o", help="Where to write the result.", show_default=False)]
+Out = Annotated[Path, typer.Option("--out", "-o", help="Where to write the result.")]
+Recipe = Annotated[str | None, typer.Option(help="A built-in recipe or a file. Without one, only originals.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else, on standard output.")]
 
 
@@ -28,8 +29,11 @@ def parameters_of(record: type[BaseModel]) -> Iterator[inspect.Parameter]:
         flag = _flag(name)
         if kind is bool and default is not False:
             flag = f"{flag}/--no-{flag[2:]}"
-        shown = False if default in (None, (), {}) or default is False else str(default)
-        option = typer.Option(flag, help=field.description, show_default=shown, rich_help_panel=_panel(record))
+        # Typer's own form would be "[default: (none)]", which reads as if there were none.
+        told = "" if default in (None, (), {}) or kind is bool else f" By default, {default!r}."
+        option = typer.Option(
+            flag, help=f"{field.description}{told}", show_default=False, rich_help_panel=_panel(record)
+        )
         yield inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
         )

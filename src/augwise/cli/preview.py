@@ -5,7 +5,7 @@ import typer
 
 from augwise import commands
 from augwise.cli.frame import Output
-from augwise.cli.options import Data
+from augwise.cli.options import Data, Recipe
 from augwise.data.options import DataOptions
 
 
@@ -13,9 +13,7 @@ def preview(
     data: Data,
     source: DataOptions,
     out: Annotated[Path, typer.Option("--out", "-o", help="The PNG file to write.")] = Path("preview.png"),
-    recipe: Annotated[
-        str | None, typer.Option(help="A built-in recipe or a file. Without one, only originals.")
-    ] = None,
+    recipe: Recipe = None,
     samples: Annotated[int, typer.Option(help="How many samples to show, one to a row.")] = 6,
     draws: Annotated[int, typer.Option(help="How many augmented draws of each.")] = 5,
     seed: Annotated[int, typer.Option(help="Chooses the samples and the draws.")] = 0,

@@ -9,7 +9,7 @@ from augwise.cli.predict import Run
 from augwise.refine.settings import RefineSettings
 
 MovedData = Annotated[
-    Path | None, typer.Argument(metavar="[DATA]", help="The run's data, if it has moved.", show_default=False)
+    Path | None, typer.Argument(metavar="DATA", help="The run's data, if it has moved.", show_default=False)
 ]
 
 

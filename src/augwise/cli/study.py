@@ -2,12 +2,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 from rich.text import Text
 
 from augwise import commands
 from augwise.cli.frame import Output
 from augwise.cli.options import Out
+from augwise.cli.terminal import table
 from augwise.data.options import DataOptions
 from augwise.study.options import StudyOptions
 from augwise.train.settings import TrainSettings
@@ -36,15 +36,10 @@ def shown(summary: "Summary", out: Path) -> Output:
     from augwise.study.wording import findings
 
     arms = comparison_table(summary)
-    table = Table(box=None, pad_edge=False)
-    for place, heading in enumerate(arms.headings):
-        table.add_column(heading, justify="right" if place else "left")
-    for row in arms.rows:
-        table.add_row(*row)
     return Output(
         summary,
         "",
-        table,
+        table(arms.headings, arms.rows),
         "",
         Text(summary.verdict, style="bold"),
         *findings(summary),

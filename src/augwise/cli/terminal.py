@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
 from rich.text import Text
 
 from augwise import progress
@@ -27,6 +28,16 @@ def show(*parts: RenderableType) -> None:
     console = _console(stderr=False)
     for part in parts:
         console.print(part, soft_wrap=isinstance(part, str | Text))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """Names on the left, and figures aligned to the right."""
+    made = Table(box=None, pad_edge=False)
+    for place, heading in enumerate(headings):
+        made.add_column(heading, justify="right" if place else "left")
+    for row in rows:
+        made.add_row(*row)
+    return made
 
 
 class _Messages(logging.Handler):

@@ -8,6 +8,8 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from augwise import extras
+
 if TYPE_CHECKING:
     from augwise.commands.check import check
     from augwise.commands.demo import demo
@@ -42,7 +44,8 @@ class _Commands(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        with extras.needed_by(name):
+            return getattr(importlib.import_module(f"{__name__}.{name}"), name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Importing a submodule binds it here, which would hide the function of the same name.

@@ -1,0 +1,3 @@
+from augwise.ops import ToTensorV2
+
+__all__ = ["ToTensorV2"]
