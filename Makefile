@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint floors bench
 
 demo: .venv/.train
 	$(BIN)/augwise demo
@@ -15,6 +15,13 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests with every dependency at its lowest declared version, in an environment of their own. Use the lowest Python.
+floors:
+	$(PYTHON) -m venv --clear .venv-floors
+	$(PYTHON) .ci/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/python -m pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]"
+	.venv-floors/bin/pytest
 
 # make bench PHOTOS=folder
 bench: .venv/.train
