@@ -11,42 +11,56 @@ import numpy as np
 from augwise.data import Dataset
 from augwise.data.loader import fitted as fitted_to
 from augwise.errors import InputError
+from augwise.models.devices import using_threads
 from augwise.pipeline import Compose
 from augwise.recipes import in_frame
 from augwise.study.design import Condition, Design
 from augwise.study.trial import Job, Part, Setup, Trial
-from augwise.train import pace
 from augwise.train.defaults import resolve
-from augwise.train.fit import Fitted, fit
+from augwise.train.fit import SAMPLES_FOR_A_CURVE, Fitted, fit
 from augwise.train.run import save_run
 from augwise.train.scoring import count
 from augwise.train.settings import Plan
 
 _TRAINING_SAMPLES_SCORED = 100
+_STEPS_TIMED, _SAMPLES_TIMED = 12, 64
 
 
 class BuiltinTrainer:
     identity = f"augwise {version('augwise')}"
 
     def prepare(self, condition: Condition, recipe: Compose, threads: int) -> Setup:
+        """Times a brief trial. On the way it decodes the data, downloads the weights and compiles the kernels."""
         dataset, split = condition.dataset, condition.split(0)
         settings = resolve(condition.settings, dataset, split, trial=True)
         settings = settings.replace(threads=condition.settings.threads or threads)
-        measured = pace.measure(dataset, split, recipe, settings)
-        scored = sum(len(indices) for _, indices in _parts(condition, 0).values())
-        scored += (settings.checks or 0) * len(split.val)
-        return Setup(
-            settings=settings,
-            full_steps=resolve(condition.settings, dataset, split).steps,
-            seconds_per_step=measured.step,
-            seconds_besides=measured.start + scored * measured.sample,
+        brief = settings.replace(preset=None, checks=1, patience=None, keep="last", schedule="constant")
+        few = split.model_copy(update={"val": split.val[:_SAMPLES_TIMED]})
+        fit(dataset, few, recipe, brief.replace(steps=2))
+        times = [time.perf_counter()]
+        fitted = fit(
+            dataset,
+            few,
+            recipe,
+            brief.replace(steps=_STEPS_TIMED),
+            on_step=lambda *_: times.append(time.perf_counter()),
         )
+        first, *middle, last = np.diff(times).tolist()
+        step = float(np.median(middle))
+        checked = len(split.val) if settings.steered else min(len(split.val), SAMPLES_FOR_A_CURVE)
+        besides = max(0, first - step) + max(0, last - step) * (settings.checks or 0) * checked / len(few.val)
+        for source, indices in _parts(condition, 0).values():
+            start, timed = time.perf_counter(), indices[:_SAMPLES_TIMED]
+            _count(fitted, source, timed)
+            besides += (time.perf_counter() - start) * len(indices) / len(timed)
+        full_steps = resolve(condition.settings, dataset, split).steps
+        return Setup(settings=settings, full_steps=full_steps, seconds_per_step=step, seconds_besides=besides)
 
     def run(self, job: Job) -> Trial:
         start = time.monotonic()
         fitted = fit(job.condition.dataset, job.condition.split(job.replicate), job.recipe, job.settings)
         parts = _parts(job.condition, job.replicate)
-        rows = {part: count(fitted.model, *samples).samples for part, samples in parts.items()}
+        rows = {part: _count(fitted, *samples) for part, samples in parts.items()}
         curve = np.array([(point.step, point.loss, point.validation_score) for point in fitted.curve], float)
         model = _files(fitted) if job.keep_model else {}
         return Trial(fitted.steps, time.monotonic() - start, rows, curve.reshape(-1, 3), model)
@@ -80,6 +94,12 @@ def _parts(condition: Condition, replicate: int) -> dict[Part, tuple[Dataset, Se
     if other is not None:
         parts["other"] = (other, range(len(other)))
     return parts
+
+
+def _count(fitted: Fitted, dataset: Dataset, indices: Sequence[int]) -> np.ndarray:
+    """On the trial's own threads. PyTorch's default is every core, which the other workers are using."""
+    with using_threads(fitted.settings.threads):
+        return count(fitted.model, dataset, indices).samples
 
 
 def _files(fitted: Fitted) -> dict[str, bytes]:
