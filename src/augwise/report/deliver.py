@@ -17,17 +17,16 @@ def deliver(runner: Runner, folder: Folder, *, pictures: bool, synthetic: bool =
     cell = model_cell(results, summary.recommended) if results.built_in else None
     if cell:
         runner.publish_model(cell)
+    tables, trials = paper_tables(results, summary), trial_table(results)
+    # The slow part comes before any result is replaced, so that Ctrl-C is unlikely to leave two runs' files mixed.
+    page = render_page(results, summary, tables, cell and (cell, folder.model), pictures=pictures, synthetic=synthetic)
     write_text(out / "recipe.yaml", results.design.arm(summary.recommended).text)
-    trials = trial_table(results)
     write_csv(out / "results.csv", [trials.headings, *trials.rows])
-    write_text(out / "summary.json", summary.model_dump_json(indent=2))
-    tables = paper_tables(results, summary)
     for name, suffix in itertools.product(NAMES - tables.keys(), ("csv", "tex")):
         (out / "tables" / f"{name}.{suffix}").unlink(missing_ok=True)  # From a run with other options.
     for name, table in tables.items():
         write_csv(out / "tables" / f"{name}.csv", [table.headings, *table.rows])
         write_text(out / "tables" / f"{name}.tex", as_latex(table))
-    model = (cell, folder.model) if cell else None
-    page = render_page(results, summary, tables, model, pictures=pictures, synthetic=synthetic)
     write_text(out / "report.html", page)
+    write_text(out / "summary.json", summary.model_dump_json(indent=2))
     return summary

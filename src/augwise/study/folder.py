@@ -12,11 +12,10 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from filelock import FileLock, Timeout
 
+from augwise import files
 from augwise.data.records import some
 from augwise.errors import InputError
-from augwise.files import atomic, write_text
 from augwise.study.plan import FORMAT, Plan
 from augwise.study.trial import Trial
 
@@ -53,7 +52,7 @@ class Folder:
         return plan
 
     def save_plan(self, plan: Plan) -> None:
-        write_text(self.path / "plan.json", plan.model_dump_json(indent=2))
+        files.write_text(self.path / "plan.json", plan.model_dump_json(indent=2))
 
     def trial(self, key: str) -> Trial | None:
         """None where it has not been run, or its file is damaged and it must be run again."""
@@ -66,13 +65,13 @@ class Folder:
 
     def save_trial(self, key: str, trial: Trial) -> None:
         if trial.model and not self._kept(key).exists():
-            with atomic(self._kept(key)) as draft:
+            with files.atomic(self._kept(key)) as draft:
                 draft.mkdir()
                 for name, content in trial.model.items():
                     (draft / name).write_bytes(content)
                 (draft / ".trial").write_text(key)
         rows: Any = {_ROWS + part: each for part, each in trial.rows.items()}
-        with atomic(self.trials / f"{key}.npz") as draft:
+        with files.atomic(self.trials / f"{key}.npz") as draft:
             np.savez_compressed(draft, steps=trial.steps, seconds=trial.seconds, curve=trial.curve, **rows)
 
     def has_model(self, key: str) -> bool:
@@ -84,14 +83,14 @@ class Folder:
             if self.model.exists():
                 self._retire_model(key)
             self._kept(key).rename(self.model)
-        for kept in self.trials.glob("*.run"):
-            shutil.rmtree(kept)
+        for kept in list(self.trials.glob("*.run")):
+            _discard(kept)
 
     def _retire_model(self, successor: str) -> None:
         """A model that has gained files, such as a refinement or an export, is the user's work now, and is kept."""
         added = [path.name for path in self.model.iterdir() if not (self._kept(successor) / path.name).exists()]
         if not (added := [name for name in added if not name.startswith(".")]):
-            self.model.rename(self.trials / f"replaced-by-{successor}.run")
+            _discard(self.model)
             return
         places = (self.path / f"earlier-model-{number}" for number in itertools.count(1))
         place = self.model.rename(next(place for place in places if not place.exists()))
@@ -105,6 +104,11 @@ class Folder:
         return mark.read_text() if mark.exists() else None
 
 
+def _discard(run: Path) -> None:
+    """Renamed first, since a folder that a kill left half deleted would pass for a whole model."""
+    shutil.rmtree(run.rename(run.with_name(f".draft-{run.name}")))
+
+
 def check_free(path: Path) -> None:
     """Refuses a folder where a study would overwrite something that no study wrote."""
     if path.exists() and not path.is_dir():
@@ -113,11 +117,9 @@ def check_free(path: Path) -> None:
     taken = [] if (folder.trials / _MARK).exists() else [*RESULTS, "plan.json", "trials"]
     if folder._model_key() is None:
         taken.append("model")
-    for name in taken:
-        if (path / name).exists():
-            raise InputError(
-                f"{path / name} was not written by a study, and would be lost. Move it, or choose another -o."
-            )
+    for entry in (path / name for name in taken):
+        if entry.is_file() or any(entry.glob("*")):
+            raise InputError(f"{entry} was not written by a study, and would be lost. Move it, or choose another -o.")
     folder.plan()
 
 
@@ -126,13 +128,7 @@ def held(path: Path) -> Iterator[Folder]:
     """The folder, for this command alone. The lock ends with the process, however that ends."""
     check_free(path)
     folder = Folder(path)
-    folder.trials.mkdir(parents=True, exist_ok=True)
-    (folder.trials / _MARK).touch()
-    try:
-        lock = FileLock(folder.trials / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another command is working in {path}. Wait for it to end, or choose another -o.") from None
-    with lock:
-        for draft in folder.trials.glob(".draft-*"):  # Left by a kill.
-            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+    with files.held(path, folder.trials, path / "tables"):
+        folder.trials.mkdir(exist_ok=True)
+        (folder.trials / _MARK).touch()
         yield folder
