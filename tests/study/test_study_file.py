@@ -42,7 +42,13 @@ def test_the_command_line_overrides_the_file(tmp_path):
         ("data: x\nformat: 2", "Upgrade augwise"),
         ("seeds: 3", "names no data"),
         ("- flips", "not a study file"),
-        ("data: [x", "can't be read"),
+        ("data: [x", "Can't load"),
+        ("data: x\nseeds: 3\nseeds: 4", "a second time"),
+        ("data: x\nrecipes:\n- &n0 [a]" + "".join(f"\n- &n{n + 1} [*n{n}, *n{n}]" for n in range(60)), "expands"),
+        (
+            "data: x\ncross:\n- &n0 {a: b}" + "".join(f"\n- &n{n + 1} {{<<: [*n{n}, *n{n}]}}" for n in range(60)),
+            "expands",
+        ),
     ],
 )
 def test_a_wrong_file_is_explained(tmp_path, text, words):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from augwise.data.options import DataOptions
 from augwise.errors import InputError, suggest
+from augwise.recipes.documents import read_document
 from augwise.study.options import StudyOptions
 from augwise.train.settings import TrainSettings
 
@@ -54,14 +54,11 @@ def with_study_file(given: Request, data: Path | None = None) -> Request:
 
 
 def _entries(path: Path) -> dict[str, Any]:
-    try:
-        document = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(f"{path} can't be read as a study file: {error}") from None
+    document = read_document(path)
     if not isinstance(document, dict):
         raise InputError(f"{path} is not a study file. It should hold lines such as 'data: my-images'.")
     if (version := document.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"{path} has format {version}, and this augwise reads format {FORMAT}. Upgrade augwise.")
+        raise InputError(f"{path} has format {version!r:.20}, and this augwise reads format {FORMAT}. Upgrade augwise.")
     return {str(name).replace("-", "_"): value for name, value in document.items()}
 
 
