@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 
@@ -45,15 +46,39 @@ def test_a_local_worker_that_dies_costs_nothing(spots, tmp_path, expected):
     assert (summary.arms, summary.failures) == (expected, ())
 
 
+def cluster_of(distributed, workers, folder, **options):
+    options |= {"host": "127.0.0.1", "dashboard_address": None, "local_directory": folder, "silence_logs": 50}
+    return distributed.LocalCluster(
+        n_workers=workers, threads_per_worker=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+    )
+
+
 def test_dask_gives_the_same_scores_though_a_worker_is_killed(spots, tmp_path, expected):
     distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path, "silence_logs": 50}
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **local
-    ) as cluster:
+    with cluster_of(distributed, 2, tmp_path) as cluster:
         summary = run(spots(40), tmp_path / "out", tmp_path / "died", scheduler=cluster.scheduler_address)
     assert (tmp_path / "died").exists()
     assert (summary.arms, summary.failures) == (expected, ())
+
+
+def test_a_lost_scheduler_stops_the_study_and_fails_no_trial(spots, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    began = tmp_path / "began"
+
+    def train(pipeline, split, seed):
+        began.touch()
+        time.sleep(1)
+
+    def close_once_begun():
+        while not began.exists():
+            time.sleep(0.05)
+        cluster.sync(cluster.scheduler.close)
+
+    impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"})
+    with impatient, cluster_of(distributed, 1, tmp_path, processes=False, protocol="tcp") as cluster:
+        threading.Thread(target=close_once_begun, daemon=True).start()
+        with pytest.raises(ConnectionError, match="resumes"):
+            study(spots(40), tmp_path / "out", StudyOptions(scheduler=cluster.scheduler_address), train=train)
 
 
 def test_a_worker_that_keeps_dying_fails_its_trial_alone():

@@ -55,6 +55,8 @@ class Runner:
                     self._running[self._submit(self._job(cell))] = _Running(cell, time.monotonic())
                 done, _ = wait(self._running, timeout=1, return_when=FIRST_COMPLETED)
                 for future in done:
+                    if future.cancelled():  # Dask's answer to losing its scheduler. It is no fault of the trial's.
+                        raise ConnectionError("The Dask scheduler is gone. The same command resumes the study.")
                     running = self._running.pop(future)
                     self._record(running.cell, future)
                     bar.advance(1 - running.shown)

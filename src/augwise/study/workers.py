@@ -1,8 +1,10 @@
 """Where trials run: in this process, in local worker processes, or on a Dask cluster. Each is an `Executor`."""
 
+import logging
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +17,8 @@ import loky
 import psutil
 
 from augwise.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _MEMORY_PER_WORKER = 2 << 30
 
@@ -35,7 +39,7 @@ def started(workers: int | None, scheduler: str | None, device: str | None, tria
     """
     if scheduler:
         with _cluster(scheduler) as (executor, size):
-            yield Workers(executor, (lambda: workers) if workers else size, 1)
+            yield Workers(executor, lambda: min(size(), workers or sys.maxsize), 1)
         return
     cores, gpus = loky.cpu_count(), _gpus(device)
     room = max(1, psutil.virtual_memory().available // _MEMORY_PER_WORKER)
@@ -133,8 +137,17 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error}).") from None
-    with client:
+
+    def size() -> int:
+        """Asked before each trial is sent, since workers come and go."""
+        threads = client.nthreads().values()
         # A trial seeds PyTorch's global generator, so two in one process would spoil each other.
-        if max(client.nthreads().values(), default=1) > 1:
+        if max(threads, default=1) > 1:
             raise InputError(f"--scheduler {address}: its workers have several threads. Start them with --nthreads 1.")
-        yield client.get_executor(pure=False), lambda: max(1, len(client.nthreads()))
+        return max(1, len(threads))
+
+    with client:
+        if not client.nthreads():
+            log.info("Waiting for a worker to join the scheduler at %s.", address)
+            client.wait_for_workers(1)
+        yield client.get_executor(pure=False), size
