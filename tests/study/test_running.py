@@ -64,7 +64,7 @@ def test_test_scores_never_affect_the_choice_and_only_the_chosen_are_shown(spots
     summary = Made({"flips": 0.05}, {"flips": -0.05, "eo-basic": 0.2}).study(spots(110), tmp_path)
     assert summary.recommended == "flips"
     assert [arm.recipe for arm in summary.test.arms] == ["none", "flips"]
-    assert "which is a loss" in (tmp_path / "report.html").read_text()
+    assert "which is a loss" in (tmp_path / "report.html").read_text() and "lost on the test" in summary.verdict
 
 
 def test_looks_at_the_test_set_are_counted_across_folders(spots, tmp_path):
@@ -164,6 +164,7 @@ def test_crossed_training_sizes_are_nested(spots, tmp_path):
         (size, "flips") for size in ("10", "40", "all")
     ]
     assert len(rows(tmp_path)) == 27
+    assert f"Training used 10, 40 and {len(whole)} of" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_an_ablation_finds_the_family_that_matters(spots, tmp_path):

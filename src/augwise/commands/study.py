@@ -58,7 +58,7 @@ def study(
     log.info("Comparing %s with %s.", ", ".join(names[1:]), names[0])
 
     # An ablation or a crossed design is there to measure every arm, not just to find the best.
-    drop = len(names) > 5 and not (options.ablate or options.cross) if options.drop is None else options.drop
+    drop = len(names) > 5 and not options.ablate and len(conditions) == 1 if options.drop is None else options.drop
     shaped = options.seeds or options.recipes or options.ablate or options.cross
     trainer = BuiltinTrainer() if train is None else OwnTrainer(train)
     trials = len(names) * len(conditions) * (options.seeds or DEFAULT_SEEDS)

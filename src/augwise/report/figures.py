@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from augwise.report.tables import ranked
 from augwise.study.results import Results
 from augwise.study.summary import Comparison, Summary
 from augwise.study.wording import metric_name, reading
@@ -55,12 +56,14 @@ def _short(name: str) -> str:
 
 
 def _look(place: int) -> dict:
-    """Each arm keeps its colour in every plot. The baseline is grey."""
+    """Each arm keeps its colour in every plot. The baseline is grey and dashed, and drawn on top."""
     turn, colour = divmod(place - 1, len(_COLOURS))
     return {
         "color": _COLOURS[colour] if place else _GREY,
         "marker": "os^Dv"[(place + max(turn, 0)) % 5],
         "markersize": 4,
+        "linestyle": "-" if place else "--",
+        "zorder": 2 if place else 3,
     }
 
 
@@ -71,8 +74,8 @@ def _legend(figure: Figure, axes: Axes, names: list[str]) -> None:
 
 @_svg
 def forest(comparison: Comparison) -> Figure:
-    arms = sorted((arm for arm in comparison.arms if arm.recipe != comparison.baseline), key=lambda arm: arm.delta)
-    figure = Figure(figsize=(_WIDTH, 0.75 + 0.32 * max(2, len(arms))))
+    arms = ranked(comparison)[:0:-1]
+    figure = Figure(figsize=(_WIDTH, 0.95 + 0.32 * max(2, len(arms))))
     axes = figure.subplots()
     axes.axvline(0, color=_GREY, linewidth=1, linestyle="--")
     for place, arm in enumerate(arms):
@@ -82,6 +85,11 @@ def forest(comparison: Comparison) -> Figure:
         axes.plot(100 * arm.delta, place, "o", color=colour, markersize=7)
     axes.set_yticks(range(len(arms)), [_short(arm.recipe) for arm in arms])
     axes.set(ylim=(-0.6, len(arms) - 0.4), xlabel=f"Change in {metric_name(comparison.metric)}, in points")
+    # Zero is kept off the edges, so that both of its sides can be named.
+    left, right = axes.get_xlim()
+    axes.set_xlim(min(left, -0.25 * right), max(right, -0.25 * left))
+    for words, side in (("← worse  ", "right"), ("  better →", "left")):
+        axes.text(0, 1.01, words, transform=axes.get_xaxis_transform(), ha=side, va="bottom", color=_GREY, size=9)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
@@ -91,7 +99,7 @@ def forest(comparison: Comparison) -> Figure:
 @_svg
 def learning_curves(results: Results, summary: Summary, condition: int) -> Figure:
     """The mean over seeds, for the baseline and the best arms."""
-    best = sorted(summary.arms, key=lambda arm: (arm.recipe != summary.baseline, -arm.mean))[:_MOST_CURVES]
+    best = ranked(summary)[:_MOST_CURVES]
     figure = Figure(figsize=(_WIDTH, 3))
     scores, losses = figure.subplots(1, 2, sharex=True)
     for arm in (shown := [arm for arm in summary.arms if arm in best]):

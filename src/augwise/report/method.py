@@ -3,24 +3,35 @@
 import platform
 from importlib.metadata import version
 
+from augwise.models.names import PLAIN, parse_name
 from augwise.study.design import Condition
 from augwise.study.results import Results
 from augwise.study.summary import Summary
 from augwise.study.wording import called, counted, listed, metric_name
-from augwise.train.defaults import describe
+from augwise.train.settings import TrainSettings, loss_terms
 
 _PACKAGES = ("augwise", "torch", "timm", "segmentation-models-pytorch", "numpy", "scipy", "numba")
+_TERMS = {"ce": "cross-entropy", "dice": "Dice", "tversky": "Tversky", "adam": "Adam", "adamw": "AdamW"}
+_TRANSFER = {"frozen": ", with its backbone frozen", "staged": ", with its backbone frozen for a quarter of the steps"}
+_KEPT = {
+    "average": "a moving average of the weights",
+    "last": "the last weights",
+    "best-loss": "the weights with the best validation loss",
+    "best-score": "the weights with the best validation score",
+}
 
 
 def method(results: Results, summary: Summary) -> list[str]:
-    return [_data(results.design.conditions[0]), _training(results, summary), _statistics(summary)]
+    return [_data(results.design.conditions), _design(results, summary), *_setups(results), _statistics(summary)]
 
 
-def setups(results: Results) -> list[str]:
-    """One line for each condition, where there are several."""
-    pairs = zip(results.design.conditions, results.plan.setups, strict=True)
-    lines = [f"{condition.name}: {describe(setup.settings)}." for condition, setup in pairs if results.built_in]
-    return lines if len(lines) > 1 else []
+def _setups(results: Results) -> list[str]:
+    """One line for each different model and training, with the conditions that had it."""
+    sharing: dict[str, list[str]] = {}
+    for condition, setup in zip(results.design.conditions, results.plan.setups, strict=True):
+        if results.built_in:
+            sharing.setdefault(_model(setup.settings, condition.dataset.task), []).append(condition.name)
+    return [f"For {'; '.join(names)}. {text}" for text, names in sharing.items()] if len(sharing) > 1 else [*sharing]
 
 
 def versions() -> str:
@@ -28,8 +39,8 @@ def versions() -> str:
     return f"{packages}; Python {platform.python_version()} on {platform.system()} {platform.machine()}."
 
 
-def _data(condition: Condition) -> str:
-    dataset, splits, split = condition.dataset, condition.splits, condition.splits.replicate(0)
+def _data(conditions: tuple[Condition, ...]) -> str:
+    dataset, splits, split = conditions[0].dataset, conditions[0].splits, conditions[0].splits.replicate(0)
     if splits.approximate:
         held_out = f"{len(split.test)} images were held out for testing" if split.test else "No test set was held out"
         parts = f"{held_out}, and replicate r was validated on the r-th of {len(splits.folds)} grouped folds."
@@ -37,17 +48,42 @@ def _data(condition: Condition) -> str:
         parts = (
             f"The split had {len(split.train)} training, {len(split.val)} validation and {len(split.test)} test images."
         )
+    if sizes := {
+        each.levels["train_size"]: len(each.split(0).train) for each in conditions if "train_size" in each.levels
+    }:
+        parts += f" Training used {listed(map(str, sizes.values()))} of the training images"
+        parts += ", in nested subsets." if len(sizes) > 1 else "."
     return (
-        f"The data were {len(dataset)} images in {splits.groups} groups, labelled for {dataset.task} with "
-        f"{len(dataset.classes)} classes. {parts} Validation and test images were never augmented."
+        f"The data were {len(dataset):,} images, labelled for {dataset.task} with {len(dataset.classes)} classes. They "
+        f"formed {splits.groups:,} groups (the images of one subject or scene, and copies of them), and no group was "
+        f"divided between splits. {parts} Validation and test images were never augmented."
     )
 
 
-def _training(results: Results, summary: Summary) -> str:
-    design, settings = results.design, results.plan.setups[0].settings
+def _model(settings: TrainSettings, task: str) -> str:
+    name = parse_name(settings.model or "", task)
+    kinds = {"classifier": name.encoder, "light": f"a U-Net on a {name.encoder} encoder"}
+    start = "random" if name.family in PLAIN else settings.weights if settings.weights == "random" else "pretrained"
+    terms = [
+        f"{f'{factor:g} times ' * (factor != 1)}{_TERMS.get(term, term)}"
+        for factor, term in loss_terms(settings.loss or "")
+    ]
+    stopping = "Early stopping followed the validation loss" if settings.patience else "There was no early stopping"
+    return (
+        f"The model was {kinds.get(name.family, settings.model)}, started from {start} weights"
+        f"{_TRANSFER.get(settings.transfer or '', '')}. It was trained on {settings.size} px "
+        f"{'crops' if settings.crop else 'images'} for {settings.steps:,} steps in batches of {settings.batch_size}, "
+        f"with {' plus '.join(terms)} loss and {_TERMS[settings.optimizer or '']} (learning rate {settings.lr:g}, "
+        f"{settings.schedule} schedule, weight decay {settings.weight_decay:g}). {stopping}, and scores are those of "
+        f"{_KEPT[settings.keep or '']}."
+    )
+
+
+def _design(results: Results, summary: Summary) -> str:
+    design = results.design
     text = (
-        f"The study compared {len(design.arms)} augmentation recipes, with {called(design.baseline)} as the "
-        f"baseline, over {counted(summary.seeds, 'seed')} ({len(results.trials)} training runs). "
+        f"The study compared {counted(len(design.arms) - 1, 'augmentation recipe')} with {called(design.baseline)}, "
+        f"over {counted(summary.seeds, 'seed')} ({len(results.trials)} training runs). "
     )
     if summary.conditions:
         factors = listed(factor.replace("_", " ") for factor in design.conditions[0].levels)
@@ -61,12 +97,9 @@ def _training(results: Results, summary: Summary) -> str:
         text += "From the third seed on, the recipes with the lowest mean so far were dropped between seeds. "
     if not results.built_in:
         return text + "Each run was a call of the authors' own training function, which gave a score for each image."
-    if not summary.conditions:
-        text += f"The model was {describe(settings)}. "
-    stopping = "Early stopping followed the validation loss." if settings.patience else "There was no early stopping."
     return text + (
         "At each seed, all recipes shared the split, the initial weights, the planned number of steps and, apart from "
-        f"any oversampling, the order of samples. {stopping}"
+        "any oversampling, the order of samples."
     )
 
 
@@ -76,7 +109,7 @@ def _statistics(summary: Summary) -> str:
         "baseline. The variance of a difference was the sum of a seed component, pooled over the recipe-by-seed table "
         f"without collapsed recipes, and a paired leave-one-group-out jackknife over {summary.groups} validation "
         "groups. The 95% intervals use Student's t with Satterthwaite's degrees of freedom, and are "
-        "Bonferroni-corrected for all recipes that entered the study."
+        f"Bonferroni-corrected for all recipes that {'were tried' if summary.candidates else 'entered the study'}."
     )
     if summary.test:
         text += (

@@ -72,6 +72,5 @@ def render_page(
         attention=attention(results, cell, model) if model and condition.dataset.task == "classification" else [],
         has_model=published is not None,
         method=method.method(results, summary),
-        setups=method.setups(results),
         versions=method.versions(),
     )

@@ -39,17 +39,20 @@ def paper_tables(results: Results, summary: Summary) -> dict[str, Table]:
     return tables
 
 
+def ranked(comparison: Comparison) -> list[ArmSummary]:
+    """The baseline, and then the best first."""
+    return sorted(comparison.arms, key=lambda arm: (arm.recipe != comparison.baseline, -arm.delta))
+
+
 def comparison_table(comparison: Comparison, *, mark_best: bool = True) -> Table:
     def row(arm: ArmSummary) -> tuple[str, ...]:
         change = ("", "") if arm.recipe == comparison.baseline else (points(arm.delta, signed=True), interval(arm))
         return (arm.recipe, points(arm.mean), *change, reading(arm, comparison), str(arm.seeds))
 
-    metric = metric_name(comparison.metric)
-    best = {
-        (place, 1) for place, arm in enumerate(comparison.arms) if mark_best and arm.recipe == comparison.recommended
-    }
+    metric, arms = metric_name(comparison.metric), ranked(comparison)
+    best = {(place, 1) for place, arm in enumerate(arms) if mark_best and arm.recipe == comparison.recommended}
     headings = ("Recipe", metric[0].upper() + metric[1:], "Change", "95% interval", "Reading", "Seeds")
-    return Table(headings, [row(arm) for arm in comparison.arms], best=frozenset(best))
+    return Table(headings, [row(arm) for arm in arms], best=frozenset(best))
 
 
 def trial_table(results: Results) -> Table:
@@ -89,7 +92,9 @@ def _crossed_table(summary: Summary) -> Table:
         rows.append((*condition.levels.values(), *(cells.get(name, "") for name in names)))
         if condition.recommended in names:
             best.add((place, len(factors) + names.index(condition.recommended)))
-    return Table((*factors, *names), rows, len(factors), frozenset(best))
+    return Table(
+        (*(factor.replace("_", " ").capitalize() for factor in factors), *names), rows, len(factors), frozenset(best)
+    )
 
 
 def _class_table(results: Results, summary: Summary) -> Table:

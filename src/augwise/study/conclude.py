@@ -25,7 +25,8 @@ LEARNED_BY = 0.01
 def conclude(results: Results, folder: Path) -> Summary:
     design, table = results.design, results.table()
     enough = all(condition.splits.verdict for condition in design.conditions)
-    verdict = compare(table, design.baseline, intervals=enough)
+    # A search chose its finalists on these same images, so every candidate counts as a comparison.
+    verdict = compare(table, design.baseline, comparisons=results.plan.extra_trials, intervals=enough)
     steps = {setup.settings.steps for setup in results.plan.setups}
     folds = len(design.conditions[0].splits.folds)
     failed = {cell.arm for cell in results.failures}

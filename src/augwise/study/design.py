@@ -35,7 +35,7 @@ class Condition:
 
     @property
     def name(self) -> str:
-        return ", ".join(f"{factor} {level}" for factor, level in self.levels.items())
+        return ", ".join(f"{factor.replace('_', ' ')} {level}" for factor, level in self.levels.items())
 
     def split(self, replicate: int) -> Split:
         split = self.splits.replicate(replicate)

@@ -51,7 +51,11 @@ class RunOptions(BaseModel):
     seeds: int | None = Field(
         default=None, ge=1, le=1000, description="How many times each recipe is trained. By default, 5."
     )
-    budget: str | None = Field(default=None, description="The time to plan steps and seeds for, such as 20m or 8h.")
+    budget: str | None = Field(
+        default=None,
+        description="The time to plan steps and seeds for, such as 8h. With no other option on length or design, "
+        "15m for a study and 20m for a search.",
+    )
     test: Path | None = Field(
         default=None, description="Another source with the same classes, on which every arm is scored."
     )
@@ -75,7 +79,9 @@ class StudyOptions(RunOptions):
         min_length=1,
         description="The recipes to compare: built-in names or files. By default, three that suit.",
     )
-    baseline: str = Field(default="none", description="The recipe that the others are measured against.")
+    baseline: str = Field(
+        default="none", description="The recipe that the others are measured against. 'none' is no augmentation."
+    )
     ablate: str | None = Field(
         default=None, description="Take this recipe apart: each family added alone and removed alone."
     )

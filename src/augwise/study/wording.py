@@ -51,8 +51,13 @@ def verdict_sentence(summary: Summary) -> str:
     baseline, best = called(summary.baseline), summary.arm(summary.recommended)
     if len(summary.arms) == 1:
         return f"No verdict: every trial failed except those with {baseline}."
-    if summary.winner:
-        return f"The recipe {summary.winner} is better than {baseline}: {_gain(summary.arm(summary.winner), summary)}."
+    tested = {arm.recipe: arm for arm in summary.test.arms} if summary.test else {}
+    on_test = {recipe: reading(arm, summary) for recipe, arm in tested.items()}
+    if winner := summary.winner:
+        gain = _gain(summary.arm(winner), summary)
+        if on_test.get(winner) == "worse":
+            return f"The recipe {winner} beat {baseline} on validation images, by {gain}, but lost on the test images."
+        return f"The recipe {winner} is better than {baseline}: {gain}."
     if summary.too_few_groups or all(reading(arm, summary) in ("baseline", "no interval") for arm in summary.arms):
         why = "fewer than 5 independent groups" if summary.too_few_groups else "one seed or one validation group"
         return f"No verdict: {why} can't tell a gain from luck. The best score came with {called(best.recipe)}."
@@ -63,6 +68,11 @@ def verdict_sentence(summary: Summary) -> str:
         return "No verdict: the models learned nothing, with any recipe."
     if best.recipe == summary.baseline:
         return f"No recipe did better than {baseline}."
+    if on_test.get(best.recipe) == "better":
+        return (
+            f"No recipe was clearly better than {baseline} on validation images, but the best of them, {best.recipe}, "
+            f"was on the test images: {_gain(tested[best.recipe], summary)}."
+        )
     return f"No recipe is clearly better than {baseline}. The best was {best.recipe}: {_gain(best, summary)}."
 
 
@@ -80,15 +90,15 @@ def findings(summary: Summary) -> list[str]:
         )
     if summary.candidates:
         lines.append(
-            f"These two were the best of {summary.candidates} recipes tried on the same validation images. "
-            "The seeds are fresh, but those images may still flatter the searched recipe."
+            f"These two were the best of {summary.candidates} recipes tried on the same validation images, "
+            "and the interval is widened to allow for that."
         )
-    if summary.outlook:
-        lines.append(_outlook(summary))
     if summary.test:
         lines.append(_confirmation(summary.test, summary))
     else:
         lines.append("No test set was held out, so nothing confirms this on untouched data.")
+    if summary.outlook:
+        lines.append(_outlook(summary))
     if other := summary.other_source:
         if other.winner:
             lines.append(
@@ -131,8 +141,8 @@ def _outlook(summary: Summary) -> str:
         )
     elif outlook.groups:
         remedy = (
-            f"More seeds alone would not settle {question}: that also takes about {outlook.groups} validation groups, "
-            f"and this study had {summary.groups}."
+            f"More seeds alone would not settle {question}: that also takes validation images of about "
+            f"{outlook.groups} independent subjects or scenes, and this study had {summary.groups}."
         )
     else:
         remedy = f"If the difference of {question} is as small as it came out here, no practical budget can settle it."
