@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import pytest
 
@@ -150,3 +151,31 @@ def test_labels_placed_by_a_world_file_are_resampled(tmp_path):
     labels.with_suffix(".tfw").write_text("20\n0\n0\n-20\n500130\n4999990\n")
     assert read_header(labels).transform == tuple(grid(east=120, pixel=20))[:6]
     np.testing.assert_array_equal(opened(tmp_path, patch=64).read_target(0), stripes([IGNORE, 0, 0, 1]))
+    labels.with_suffix(".tfw").write_text("20\n0\n0\n-20\n500010\n4999990\n")
+    np.testing.assert_array_equal(opened(tmp_path, patch=64).read_target(0), stripes([0, 1]))
+
+
+def test_a_tile_with_no_polygons_leaves_the_others_their_classes(tmp_path):
+    for number in range(6):
+        place = grid(east=5000 * number)
+        save_raster(tmp_path / f"tile{number}.tif", reflectance(number), place)
+        rings = ([place @ xy for xy in ((x, 0), (x + 24, 0), (x + 24, 36), (x, 36), (x, 0))] for x in (0, 24))
+        features = [
+            {"properties": {"class": name}, "geometry": {"type": "Polygon", "coordinates": [ring]}}
+            for name, ring in zip(("crop", "wood"), rings, strict=True)
+        ]
+        crs = {"properties": {"name": "EPSG:32633"}}
+        document = {"type": "FeatureCollection", "crs": crs, "features": features * (number > 0)}
+        (tmp_path / f"{'tile0' if number == 0 else f'survey{number + 10}'}.geojson").write_text(json.dumps(document))
+    dataset = opened(tmp_path)
+    assert (dataset.classes.names, len(dataset)) == (("crop", "wood"), 5)
+    np.testing.assert_array_equal(dataset.read_target(0), stripes([0, 1]))
+
+
+@pytest.mark.parametrize(("encoding", "name"), [(".ppm", "a.ppm"), (".tif", "a.png")])
+def test_depth_that_pillow_would_cut_is_refused(tmp_path, encoding, name):
+    (tmp_path / name).write_bytes(cv2.imencode(encoding, photo(0))[1])
+    np.testing.assert_array_equal(aw.read_image(tmp_path / name), photo(0)[..., ::-1])
+    (tmp_path / name).write_bytes(cv2.imencode(encoding, reflectance(0, bands=3))[1])
+    with pytest.raises(InputError, match="over 8 bits"):
+        aw.read_image(tmp_path / name)

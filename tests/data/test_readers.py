@@ -20,6 +20,7 @@ def test_lossless_formats_give_the_pixels_back(tmp_path, suffix):
 
 
 def test_heic_is_read_upright_in_rgb(tmp_path):
+    pytest.importorskip("pi_heif")
     colours = stripes([(250, 0, 0), (0, 0, 250)], (64, 96))
     np.save(tmp_path / "colours.npy", colours)
     # In a process of its own, so that the writer's plugin can't stand in for the reader that augwise ships.

@@ -90,7 +90,7 @@ class Copier:
         drawn = dataset.read_masks(index) if apart else {"": dataset.read_target(index)} if sample.masks else {}
         masks = [resize_labels(mask, image.shape) for mask in drawn.values()]
         targets: dict[str, Any] = {"image": image, **({"masks": masks} if masks else {"label": sample.label})}
-        header = read_header(sample.files) if spec.raster else None
+        header = read_header(sample.files, sample.window) if spec.raster else None
         written = []
         for variant in variants:
             pipe, key = variant.pipe, variant.key(index)

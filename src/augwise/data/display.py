@@ -41,7 +41,8 @@ def displayable(image: np.ndarray, spec: ImageSpec, like: np.ndarray | Sequence[
     if image.dtype == np.uint8 and (not spec.raster or spec.rgb):
         return np.ascontiguousarray(shown)
     others = [like] if isinstance(like, np.ndarray) else like or [image]
-    lows, highs = np.transpose([_stretch(other[..., bands], spec) for other in others], (2, 0, 1))
+    step = max(min(image.shape[:2]) // 128, 1)  # percentiles need few pixels
+    lows, highs = np.transpose([_stretch(other[::step, ::step, bands], spec) for other in others], (2, 0, 1))
     # Quartiles, so that one wild draw doesn't set the colours of the rest.
     low, high = np.percentile(lows, 25, axis=0), np.percentile(highs, 75, axis=0)
     levels = np.nan_to_num((shown - low) / np.where(high > low, high - low, 1)).clip(0, 1)

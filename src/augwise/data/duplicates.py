@@ -27,6 +27,8 @@ def thumbnail(image: np.ndarray, nodata: float | None) -> np.ndarray:
     if image.dtype != np.uint8:
         valid = valid_values(image, nodata)
         image = np.where(valid, image, image[valid].mean(dtype=np.float64) if valid.any() else 0)
+    elif min(image.shape[:2]) > 16 * SIDE and image.shape[2] <= 4:  # a large photo as floats would take gigabytes
+        image = np.atleast_3d(cv2.resize(image, (8 * SIDE, 8 * SIDE), interpolation=cv2.INTER_AREA))
     weights = _LUMA if image.shape[2] == 3 else [1] * image.shape[2]
     grey = image.reshape(-1, image.shape[2]).astype(np.float32) @ np.array(weights, np.float32)
     small = cv2.resize(grey.reshape(image.shape[:2]), (SIDE, SIDE), interpolation=cv2.INTER_AREA)

@@ -28,7 +28,7 @@ def read_values(mask: Annotation) -> tuple[np.ndarray, np.ndarray | None]:
         stored, palette = read_indexed(mask.path, mask.window)
     if mask.path.suffix.lower() in rasters.SUFFIXES and stored.ndim == 2:
         # GIS tools tag a background of 0 as nodata out of habit, so the class list decides about that one.
-        nodata = read_header(mask.path).nodata
+        nodata = read_header(mask.path, mask.window).nodata
         if nodata and (tagged := stored == nodata).any():
             stored = np.where(tagged, np.nan, stored)
         elif nodata == 0 and mask.grid:

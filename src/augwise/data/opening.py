@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,7 @@ from augwise import files
 from augwise.data import storage
 from augwise.data.classes import Classes
 from augwise.data.dataset import MERGES, Dataset, UnusableData
-from augwise.data.formats.readers import AnyPath
-from augwise.data.formats.vectors import with_sidecars
+from augwise.data.formats.readers import AnyPath, with_sidecars
 from augwise.data.layouts import Index, index_folder
 from augwise.data.layouts.tables import canonical
 from augwise.data.options import DataOptions
@@ -29,12 +29,7 @@ log = logging.getLogger(__name__)
 _SHOWN = 5  # problems, where only `check` lists all
 
 
-def open_dataset(
-    path: AnyPath,
-    options: DataOptions | None = None,
-    *,
-    like: Dataset | None = None,
-) -> Dataset:
+def open_dataset(path: AnyPath, options: DataOptions | None = None, *, like: Dataset | None = None) -> Dataset:
     """Works out what a folder holds, and checks every file. Raises `UnusableData` if training on it is impossible.
 
     With `like`, the folder is a test set: it is read with that data set's classes and bands.
@@ -154,10 +149,8 @@ def _survey_once(index: Index, options: DataOptions, like: Dataset | None, found
 def _state(index: Index, options: DataOptions, given: object) -> str:
     """A name for the files as they are now, for what was asked, and for the code that reads them."""
     state = hashlib.sha256(repr((options, given, index.classes, index.subjects)).encode())
-    masks = dict.fromkeys(mask.path for sample in index.samples for mask in sample.masks)
-    labels = [file for path in masks for file in with_sidecars(path)]
-    images = [path for sample in index.samples for path in sample.files]
-    for path in [*images, *labels, *sorted(Path(__file__).parent.rglob("*.py"))]:
+    own = dict.fromkeys(path for s in index.samples for path in (*s.files, *(mask.path for mask in s.masks)))
+    for path in [*chain.from_iterable(map(with_sidecars, own)), *sorted(Path(__file__).parent.rglob("*.py"))]:
         with suppress(OSError):
             status = path.stat()
             state.update(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode(errors="replace"))

@@ -9,7 +9,8 @@ import numpy as np
 import shapely
 
 from augwise.data.formats.header import Header, Window
-from augwise.data.formats.vectors import read_features, with_sidecars
+from augwise.data.formats.readers import with_sidecars
+from augwise.data.formats.vectors import read_features
 from augwise.data.labels import UNLABELLED
 from augwise.data.names import folded, natural, words
 from augwise.data.records import PolygonLegend, some
@@ -23,13 +24,15 @@ class _Layer:
     shapes: np.ndarray
     fields: dict[str, list[str]]  # as text, empty where null
     tree: shapely.STRtree
+    placed: bool  # it has a CRS
 
 
 def choose_legend(paths: Sequence[Path], field: str | None) -> PolygonLegend:
     """Finds the attribute that holds the class. Polygons without one are all of one class."""
     layers = [_layer(path, None) for path in paths]
-    shared = [name for name in layers[0].fields if all(name in layer.fields for layer in layers)]
-    columns = {name: [cell for layer in layers for cell in layer.fields[name] if cell] for name in shared}
+    # A tile with nothing on it has a file with no attributes at all.
+    known = dict.fromkeys(name for layer in layers for name in layer.fields)
+    columns = {name: [cell for layer in layers for cell in layer.fields.get(name, ()) if cell] for name in known}
     if field is None:
         field = _class_field(columns, paths[0])
     elif field.lower() == "none":
@@ -41,6 +44,14 @@ def choose_legend(paths: Sequence[Path], field: str | None) -> PolygonLegend:
         return PolygonLegend()
     numbers = all(cell.lstrip("-").isdecimal() for cell in spellings)
     return PolygonLegend(field, () if numbers else tuple(sorted(spellings.values(), key=natural)))
+
+
+def extent(path: Path) -> shapely.Geometry | None:
+    """A box around the polygons, in longitude and latitude. Those with no CRS could be anywhere."""
+    layer = _layer(path, "EPSG:4326")
+    if not len(layer.tree):
+        return None
+    return shapely.box(*shapely.total_bounds(layer.shapes)) if layer.placed else shapely.box(-1e12, -1e12, 1e12, 1e12)
 
 
 def touches(path: Path, grid: Header) -> bool:
@@ -56,8 +67,9 @@ def burn(path: Path, legend: PolygonLegend, grid: Header, window: Window | None)
     numbers = {folded(name): number + 1 for number, name in enumerate(legend.names)}
 
     def value(shape: int) -> int:
-        cell = layer.fields[legend.field][shape] if legend.field else "1"
-        if not cell:
+        if not legend.field:
+            return 1
+        if legend.field not in layer.fields or not (cell := layer.fields[legend.field][shape]):
             return UNLABELLED
         return numbers.get(folded(cell), UNLABELLED) if numbers else int(cell)
 
@@ -109,7 +121,8 @@ def _read_layer(path: Path, crs: str | None, stamp: tuple[int, ...]) -> _Layer:
             raise InputError(
                 f"The coordinates in {path} don't fit its CRS ({error}). Save it with the right one."
             ) from error
-    return _Layer(shapes, {name: list(map(_text, cells)) for name, cells in fields.items()}, shapely.STRtree(shapes))
+    texts = {name: list(map(_text, cells)) for name, cells in fields.items()}
+    return _Layer(shapes, texts, shapely.STRtree(shapes), bool(own_crs))
 
 
 def _text(cell: object) -> str:

@@ -32,7 +32,7 @@ class Sheet:
     def _repr_png_(self) -> bytes:
         text, buffer = PngImagePlugin.PngInfo(), io.BytesIO()
         text.add_text("Software", _SIGNATURE)
-        self.picture.save(buffer, "PNG", pnginfo=text)
+        self.picture.save(buffer, "PNG", pnginfo=text, compress_level=1)
         return buffer.getvalue()
 
     def save(self, path: Path) -> None:

@@ -50,7 +50,7 @@ class ImageSpec(BaseModel):
         if self.photos and len(files) == 1 and self.dtype == "uint8":
             pixels = read_pixels(files[0], window, at_least=at_least)  # the common case needs no header
             return self._cast(self._as_photo(pixels, files[0]), files[0], None)
-        header = header or read_header(files)
+        header = header or read_header(files, window)
         if self.photos and len(files) == 1:
             return self._cast(self._as_photo(read_pixels(files[0], window), files[0]), files[0], header.nodata)
         chosen = self.locate(header, files[0])
@@ -77,7 +77,7 @@ class ImageSpec(BaseModel):
         return InputError(f"{path} has {found}, but the training images have {expected}. Use the same bands for all.")
 
     def _band(self, path: Path, grid: Header, window: Window | None) -> np.ndarray:
-        own = read_header(path)
+        own = read_header(path, window)
         direct = own.same_grid(grid) or not own.transform
         return self._cast(read_pixels(path, window) if direct else read_on_grid(path, grid, window), path, own.nodata)
 

@@ -8,7 +8,7 @@ from augwise.data.alignment import align
 from augwise.data.formats import vectors
 from augwise.data.formats.readers import SUFFIXES
 from augwise.data.layouts import pairing, roles
-from augwise.data.layouts.index import _images_and_masks as images_and_masks
+from augwise.data.layouts.index import images_and_masks as images_and_masks
 from augwise.data.layouts.listing import Entry
 from augwise.data.names import folded
 from augwise.data.records import Findings, PolygonLegend, some

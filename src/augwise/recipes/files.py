@@ -79,7 +79,7 @@ def save(pipe: Compose, path: str | os.PathLike[str], data_format: Literal["json
     text = json.dumps(document, indent=2) + "\n" if _is_json(path, data_format) else dumps(pipe)
     try:
         write_text(Path(path), text)
-    except OSError as error:
+    except (IsADirectoryError, NotADirectoryError, FileExistsError, PermissionError) as error:
         raise InputError(f"Can't write the recipe {path}: {error.strerror}.") from None
 
 

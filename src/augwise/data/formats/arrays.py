@@ -25,7 +25,7 @@ def pixels(path: Path, window: Window | None) -> np.ndarray:
 
 def _mapped(path: Path) -> np.ndarray:
     """HWC. The bands are the axis beside a square frame, or else the shorter end."""
-    array = np.lib.format.open_memmap(path, "r")  # unlike np.load, it takes neither pickles nor archives
+    array: np.ndarray = np.lib.format.open_memmap(path, "r")  # unlike np.load, it takes neither pickles nor archives
     if array.ndim > 3:
         raise InputError(f"{path} is a volume of shape {array.shape}, and augwise works in 2D. Save each slice apart.")
     if array.ndim < 2 or array.dtype.kind not in "buif" or not array.size:

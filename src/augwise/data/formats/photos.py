@@ -13,7 +13,7 @@ from augwise.data.formats.limits import check_read
 from augwise.errors import InputError
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".gif", ".heic", ".heif", ".ppm", ".pgm"})
-_EXIF_ORIENTATION = 0x0112
+_EXIF_ORIENTATION, _TIFF_BITS = 0x0112, 0x0102
 
 
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
@@ -67,8 +67,12 @@ def _open(path: Path) -> Iterator[Image.Image]:
     # A file's suffix may be wrong, but its content must be one of these: Pillow runs other programs for some formats.
     formats = ["JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "TIFF"]
     if path.suffix.lower() in (".heic", ".heif"):
-        import pi_heif
-
+        try:
+            import pi_heif
+        except ModuleNotFoundError:
+            raise InputError(
+                f"{path} is HEIC, which needs pi-heif, and so Python 3.14 or earlier. Save it as JPEG."
+            ) from None
         pi_heif.register_heif_opener()
         formats.append("HEIF")
     with Image.open(path, formats=formats) as photo:
@@ -76,6 +80,8 @@ def _open(path: Path) -> Iterator[Image.Image]:
         # A phone's JPEG or HEIC may carry a depth map or a preview as a further frame.
         if photo.format in ("GIF", "PNG", "WEBP") and getattr(photo, "is_animated", False):
             raise InputError(f"{path} is an animation. Save each frame as an image of its own.")
+        if _loses_depth(photo):
+            raise InputError(f"{path} is a {photo.format} with over 8 bits. Save it as a TIFF, with the suffix .tif.")
         yield photo
 
 
@@ -88,6 +94,14 @@ def _orientation(photo: Image.Image) -> int:
 def _is_deep_png(photo: Image.Image) -> bool:
     """Pillow would cut 16-bit colour to 8 bits."""
     return photo.format == "PNG" and ";16" in str(photo.tile[0].args) and not photo.mode.startswith("I")  # type: ignore[attr-defined]
+
+
+def _loses_depth(photo: Image.Image) -> bool:
+    """Pillow would cut a deep colour PPM, or a deep TIFF under a photo's suffix, to fewer bits."""
+    if photo.format == "TIFF":
+        return max(photo.tag_v2.get(_TIFF_BITS, (1,))) > 8 and not photo.mode.startswith("I;16")  # type: ignore[attr-defined]
+    tile = photo.tile[0] if photo.format == "PPM" else None  # type: ignore[attr-defined]
+    return photo.mode == "F" or bool(tile and photo.mode == "RGB" and tile.codec_name != "raw" and tile.args[-1] > 255)
 
 
 def _plain_mode(photo: Image.Image) -> str:

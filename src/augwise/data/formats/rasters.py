@@ -24,8 +24,8 @@ _thread = threading.local()
 warnings.filterwarnings("ignore", "Dataset has no geotransform")  # a plain TIFF is no fault
 
 
-def header(path: Path) -> Header:
-    with _open(path) as file:
+def header(path: Path, window: Window | None = None) -> Header:
+    with _for_part(path, window) as file:
         roles = [role.name for role in file.colorinterp]
         shown = _shown_colours(file)
         if shown is not None:

@@ -37,14 +37,18 @@ def read_mask(path: AnyPath) -> np.ndarray:
     return np.require(read_indexed(Path(path))[0], requirements=["C", "W", "O", "E"])
 
 
-def read_header(files: AnyPath | Sequence[Path]) -> Header:
-    """The header of one file, or of several files of one band each, stacked on the finest of their grids."""
+def read_header(files: AnyPath | Sequence[Path], window: Window | None = None) -> Header:
+    """The header of one file, or of several files of one band each, stacked on the finest of their grids.
+
+    With a `window` that is about to be read, a raster that is already open for its windows isn't opened again.
+    """
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else files
     if len(paths) == 1:
         with _reading(paths[0]) as suffix:
-            module = photos if suffix in photos.SUFFIXES else rasters if suffix in rasters.SUFFIXES else arrays
-            return module.header(paths[0])
-    headers = [read_header(path) for path in paths]
+            if suffix in rasters.SUFFIXES:
+                return rasters.header(paths[0], window)
+            return (photos if suffix in photos.SUFFIXES else arrays).header(paths[0])
+    headers = [read_header(path, window) for path in paths]
     finest = max(headers, key=lambda header: header.shape)
     for path, header in zip(paths, headers, strict=True):
         if header.bands != 1 or (header.shape != finest.shape and not (header.transform and finest.transform)):
@@ -97,6 +101,13 @@ def read_indexed(path: Path, window: Window | None = None) -> tuple[np.ndarray, 
             return _one_plane(arrays.pixels(path, window), path), None
         pixels, palette = _whole(photos.indexed, path, path.stat().st_mtime_ns) if window else photos.indexed(path)
         return _one_plane(pixels[window.slices] if window else pixels, path), palette
+
+
+def with_sidecars(path: Path) -> list[Path]:
+    """A shapefile keeps its attributes and CRS in files beside it, and a raster may keep its place and nodata there."""
+    suffix = path.suffix.lower()
+    beside = (".dbf", ".prj") if suffix == ".shp" else (".tfw", f"{path.suffix}.aux.xml") * (suffix in rasters.SUFFIXES)
+    return [path, *filter(Path.exists, map(path.with_suffix, beside))]
 
 
 def is_lossy(path: Path) -> bool:

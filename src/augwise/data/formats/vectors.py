@@ -32,12 +32,6 @@ def is_geojson(path: Path) -> bool:
     return collection and b"stac_version" not in start
 
 
-def with_sidecars(path: Path) -> list[Path]:
-    """A shapefile keeps its attributes and its CRS in files beside it."""
-    beside = (".dbf", ".prj") if path.suffix.lower() == ".shp" else ()
-    return [path, *filter(Path.exists, map(path.with_suffix, beside))]
-
-
 def read_features(path: Path) -> Features:
     try:
         return _binary(path) if path.suffix.lower() in _STARTS else _geojson(path)

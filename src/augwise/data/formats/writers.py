@@ -25,7 +25,8 @@ def write_pixels(
     pixels = np.atleast_3d(pixels)
     # Encoded in memory, since GDAL doesn't report a full disk that it meets while closing a file.
     if not tiff and nodata is None and pixels.shape[2] in (1, 3) and pixels.dtype in (np.uint8, np.uint16):
-        suffix, encoded = "png", cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+        stored = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.shape[2] == 3 else pixels
+        suffix, encoded = "png", cv2.imencode(".png", stored)[1].tobytes()
     elif pixels.dtype == np.float16:  # which few TIFF readers take
         np.save(buffer := io.BytesIO(), pixels)
         suffix, encoded = "npy", buffer.getvalue()

@@ -34,7 +34,7 @@ def index_folder(path: Path, options: DataOptions, found: Findings) -> Index:
     """`path` is the folder of the data, or a table or a scene in it."""
     root, options = _located(path, options)
     entries = listing.walk(root)
-    images, masks = _images_and_masks(root, entries, options)
+    images, masks = images_and_masks(root, entries, options)
     if not (options.images or options.masks) and _are_a_class(masks, images):
         images, masks = sorted(images + masks), []
     pairs, orphans = pairing.pair(images, masks) if masks else ({}, [])
@@ -138,7 +138,7 @@ def _refuse_masks_as_class(
         )
 
 
-def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:
+def images_and_masks(root: Path, entries: list[Entry], options: DataOptions) -> tuple[list[Entry], list[Entry]]:
     def pictures(among: Sequence[Entry]) -> list[Entry]:
         return listing.stack_bands(entry for entry in among if entry.kind in readers.SUFFIXES)
 
@@ -159,7 +159,8 @@ def _images_and_masks(root: Path, entries: list[Entry], options: DataOptions) ->
         images = roles.separate(stated)[0] or stated
         masks = masks if options.masks else list(set(masks) - set(images))
     if not masks and any(image.kind in rasters.SUFFIXES for image in images):
-        masks = polygons(entries) or roles.label_rasters([e for e in every if not options.images or e not in images])
+        others = sorted(set(every) - set(images)) if options.images else every
+        masks = polygons(entries) or roles.label_rasters(others)
     taken = set(masks)
     return [image for image in images if image not in taken], sorted(masks)
 

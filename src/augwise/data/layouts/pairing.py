@@ -138,6 +138,7 @@ def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int,
     placed = [(mask, header) for mask, header in zip(masks, each(_placed, masks), strict=True) if header]
     tree = shapely.STRtree([footprints.footprint(header) for _, header in placed])
     drawn = [mask for mask in masks if mask.kind in vectors.SUFFIXES]
+    extents = shapely.STRtree([polygons.extent(mask.path) for mask in drawn] if len(drawn) > 1 else [])
     for number, grid in zip(waiting, each(_placed, [images[n] for n in waiting]), strict=True):
         if grid is None:
             continue
@@ -145,7 +146,8 @@ def _pair_by_place(images: Sequence[Entry], masks: list[Entry], pairs: dict[int,
         near = [n for n in sorted(tree.query(area)) if footprints.share(area, tree.geometries[n]) > 0.5]
         fits = [placed[n][0] for n in near if placed[n][1].same_grid(grid)] or [placed[n][0] for n in near]
         # A lone file of polygons labels every scene, even one where it shows nothing.
-        fits += [mask for mask in drawn if len(drawn) == 1 or polygons.touches(mask.path, grid)]
+        nearby = (drawn[n] for n in sorted(extents.query(area) if grid.crs else range(len(drawn))))
+        fits += drawn if len(drawn) == 1 else [mask for mask in nearby if polygons.touches(mask.path, grid)]
         if fits:
             pairs[number] = fits
     used = {mask for fits in pairs.values() for mask in fits}

@@ -82,7 +82,7 @@ def join(files: Sequence[Entry], images: Sequence[Entry], found: Findings, group
 
 def listed_masks(table: Table, images: Sequence[Entry], masks: Sequence[Entry]) -> dict[Entry, list[Entry]]:
     """The masks that columns such as `mask_path` give to images. A mask whose name doesn't say so is among `images`."""
-    listed = defaultdict(list)
+    listed: dict[Entry, list[Entry]] = defaultdict(list)
     for name, column in table.columns.items():
         rows = np.flatnonzero(column != "").tolist() if names.says_mask(name) and not table.conflicts[name] else []
         if not rows or Path(column[rows[0]]).suffix.lower() not in SUFFIXES:
