@@ -2,8 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from statistics import fmean, median
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +22,14 @@ from augwise.data.work import ahead
 from augwise.errors import InputError, suggest
 
 if TYPE_CHECKING:
+    import torch
+
     from augwise.pipeline import Compose
+    from augwise.pipeline.device import DeviceBatch
+
+_WINDOW = 32  # steps that are timed together
+_WAITING = 0.02  # the share of the time from which waiting matters
+_COMPILING = 60.0  # seconds that trying the device may cost
 
 
 @dataclass(frozen=True)
@@ -32,11 +43,40 @@ class Batch:
     labels: Any = None
 
 
+@dataclass
+class Choice:
+    """Where batches are augmented. The host starts. If it keeps the model waiting, the device gets one try."""
+
+    on_device: bool = False
+    settled: bool = False
+    host_step: float = 0.0
+    times: list[tuple[float, float]] = field(default_factory=list)
+
+    def note(self, on_device: bool, waited: float, worked: float, steps_left: float) -> None:
+        """Takes the seconds that the model waited for a batch, and those that it then worked."""
+        if self.settled or on_device != self.on_device:  # the queue still holds batches from before a change
+            return
+        self.times.append((waited, worked))
+        if len(self.times) < 2 * _WINDOW:  # the first window warms up
+            return
+        del self.times[:_WINDOW]
+        waits, works = zip(*self.times, strict=True)
+        # The device's longest waits may be compilations, and the longest work a validation.
+        wait, work = fmean(sorted(waits)[:-4] if on_device else waits), median(works)
+        if on_device:
+            self.on_device, self.settled = wait + work < self.host_step, True
+        elif wait > _WAITING * (wait + work) and wait * steps_left > _COMPILING:
+            self.on_device, self.host_step, self.times = True, wait + work, []
+
+
 class Loader:
     """Yields the batches of steps `start` up to `steps`, or for ever.
 
     A batch depends only on the seed and its step: not on the threads, and not on where the run started. With
     `world` processes, each gets its own `batch_size` samples of every step.
+
+    With a `device`, batches are augmented there if that turns out faster (`choice`). They then come as tensors on
+    it, and equal the host's within rounding.
     """
 
     def __init__(
@@ -52,19 +92,51 @@ class Loader:
         threads: int | None = None,
         rank: int = 0,
         world: int = 1,
+        device: "torch.device | None" = None,
     ) -> None:
         if batch_size < 1 or not len(indices):
             raise InputError(f"A loader needs samples and a batch size, and got {len(indices)} and {batch_size}.")
         self.cache, self.batch_size, self.seed = cache, batch_size, seed
         self.start, self.steps, self.threads = start, steps, threads
-        self.rank, self.world = rank, world
+        self.rank, self.world, self.choice = rank, world, Choice()
+        self.device = None if cache.dataset.spec.dtype == "float64" else device
         self.pipe = fitted(pipe, cache.dataset)
         self.steps_per_epoch = math.ceil(len(indices) / (batch_size * world))
         self._order = Order(cache.dataset, indices, seed, pipe.oversample)
 
     def __iter__(self) -> Iterator[Batch]:
         steps = itertools.count(self.start) if self.steps is None else range(self.start, self.steps)
-        return ahead(self.batch, steps, self.threads)
+        return ahead(self.batch, steps, self.threads) if self.device is None else self._choosing(steps)
+
+    def _choosing(self, steps: Iterable[int]) -> Iterator[Batch]:
+        clock = perf_counter()
+        with closing(ahead(self._prepare, steps, self.threads)) as queue:
+            for batch, waiting in queue:
+                made = batch if waiting is None else self._on_device(batch, waiting)
+                ready = perf_counter()
+                yield made
+                steps_left = math.inf if self.steps is None else self.steps - batch.step
+                self.choice.note(waiting is not None, ready - clock, perf_counter() - ready, steps_left)
+                clock = perf_counter()
+
+    def _prepare(self, step: int) -> tuple[Batch, "DeviceBatch | None"]:
+        """The batch, or one that is still empty and its raw samples, drawn and pinned."""
+        from augwise.pipeline.device import DeviceBatch
+
+        if self.device is None or not self.choice.on_device:
+            return self.batch(step), None
+        indices, given = self._samples(step)
+        return Batch(step, indices, None), DeviceBatch(self.pipe, self.device, **given)
+
+    def _on_device(self, batch: Batch, waiting: "DeviceBatch") -> Batch:
+        """On the model's thread, since torch.compile changes global state while it traces."""
+        try:
+            return _filled(batch.step, batch.indices, waiting.run())
+        except RuntimeError as error:  # no memory beside the model, or a compiler that doesn't work
+            if self.choice.on_device:
+                warnings.warn(f"Augmenting on the CPU, since it failed on {self.device}: {error}", stacklevel=2)
+            self.choice = Choice(settled=True)
+            return self.batch(batch.step)
 
     def __len__(self) -> int:
         if self.steps is None:
@@ -73,6 +145,11 @@ class Loader:
 
     def batch(self, step: int) -> Batch:
         """The batch of any step, made on the calling thread."""
+        indices, given = self._samples(step)
+        return _filled(step, indices, self.pipe.batch(**given, threads=1))
+
+    def _samples(self, step: int) -> tuple[tuple[int, ...], dict[str, Any]]:
+        """The step's samples, and the arguments that augment them."""
         dataset = self.cache.dataset
         draw = step * self.world + self.rank
         places = self._order.batch(draw, self.batch_size)
@@ -96,8 +173,11 @@ class Loader:
             }
         else:
             targets = {"soft_masks" if merge == "soft" else "masks": masks}
-        out = self.pipe.batch(images=images, **targets, key=(self.seed, draw), threads=1)
-        return Batch(step, indices, out["images"], out.get("soft_masks", out.get("masks")), out.get("labels"))
+        return indices, {"images": images, **targets, "key": (self.seed, draw)}
+
+
+def _filled(step: int, indices: tuple[int, ...], out: dict[str, Any]) -> Batch:
+    return Batch(step, indices, out["images"], out.get("soft_masks", out.get("masks")), out.get("labels"))
 
 
 def fitted(pipe: "Compose", dataset: Dataset) -> "Compose":

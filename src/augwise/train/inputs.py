@@ -35,6 +35,7 @@ def open_loader(
         threads=1 if processes.device.type == "cpu" else plan.threads,
         rank=processes.rank,
         world=processes.count,
+        device=processes.device if processes.device.type == "cuda" else None,
     )
 
 
