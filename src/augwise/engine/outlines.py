@@ -6,14 +6,13 @@ Points are (n, 2) float64 x and y. Polygons share one such array: polygon i is `
 from math import ceil, hypot
 
 import numpy as np
-from numba import njit
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+from augwise.engine.compiling import jit
 
 _SOLVED = 1e-6  # pixels
 
 
-@compiled
+@jit
 def project(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """Multiplies points by nine numbers, row-major. What lies beyond the horizon lands far away."""
     moved = np.empty_like(points)
@@ -25,7 +24,7 @@ def project(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return moved
 
 
-@compiled
+@jit
 def _shift(grid: np.ndarray, height: float, width: float, x: float, y: float, axis: int) -> tuple[float, float, float]:
     """One axis of a field between its knots, and its slopes along x and y. Beyond the frame it stays as at the edge."""
     per_y, per_x = (grid.shape[0] - 1) / height, (grid.shape[1] - 1) / width
@@ -39,7 +38,7 @@ def _shift(grid: np.ndarray, height: float, width: float, x: float, y: float, ax
     return corner + right * across + below * down + twist * across * down, slope_x, slope_y
 
 
-@compiled
+@jit
 def displace(points: np.ndarray, grid: np.ndarray, height: float, width: float) -> np.ndarray:
     """p + shift(p)."""
     moved = np.empty_like(points)
@@ -49,7 +48,7 @@ def displace(points: np.ndarray, grid: np.ndarray, height: float, width: float) 
     return moved
 
 
-@compiled
+@jit
 def _newton(
     grid: np.ndarray, height: float, width: float, goal_x: float, goal_y: float, x: float, y: float
 ) -> tuple[float, float, float]:
@@ -72,7 +71,7 @@ def _newton(
     return best_x, best_y, least
 
 
-@compiled
+@jit
 def undo_displace(points: np.ndarray, grid: np.ndarray, height: float, width: float) -> np.ndarray:
     """Solves p + shift(p) = point. Where the field folds, and shows a point several times, this is one of them."""
     moved, reach = np.empty_like(points), 0.0
@@ -93,7 +92,7 @@ def undo_displace(points: np.ndarray, grid: np.ndarray, height: float, width: fl
     return moved
 
 
-@compiled
+@jit
 def keep_inside(points: np.ndarray, height: float, width: float, seen: np.ndarray) -> None:
     """Clears `seen` for the points outside a frame. Its edges count as inside."""
     for i in range(len(points)):
@@ -101,7 +100,7 @@ def keep_inside(points: np.ndarray, height: float, width: float, seen: np.ndarra
             seen[i] = False
 
 
-@compiled
+@jit
 def outline(boxes: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each box, the polygon `shape`, which is given in shares of the box's sides."""
     points, starts = np.empty((len(boxes) * len(shape), 2)), np.zeros(len(boxes) + 1, np.int64)
@@ -114,7 +113,7 @@ def outline(boxes: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return points, starts
 
 
-@compiled
+@jit
 def subdivide(points: np.ndarray, starts: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
     """The same polygons with no edge longer than `spacing`, so that a field can bend them."""
     finer, ends = points, np.zeros(len(starts), np.int64)
@@ -135,7 +134,7 @@ def subdivide(points: np.ndarray, starts: np.ndarray, spacing: float) -> tuple[n
     return finer, ends
 
 
-@compiled
+@jit
 def _area(points: np.ndarray, start: int, end: int) -> float:
     total = 0.0
     for j in range(start + 1, end - 1):
@@ -144,7 +143,7 @@ def _area(points: np.ndarray, start: int, end: int) -> float:
     return abs(total) / 2
 
 
-@compiled
+@jit
 def clip(
     points: np.ndarray, starts: np.ndarray, height: float, width: float, visible: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -174,7 +173,7 @@ def clip(
     return kept, ends
 
 
-@compiled
+@jit
 def bounds(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """The left, top, right and bottom of each polygon; zeros for one with no points."""
     boxes = np.zeros((len(starts) - 1, 4))

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from augwise.engine.geometry import IDENTITY, linear_part, multiply, resize, shrink
-from augwise.engine.steps import Barrier, Border, Interpolation, Move, Pixel, Step, Warp
+from augwise.engine.steps import Barrier, Border, Interpolation, Matrix, Move, Pixel, Step, Warp
 
 # Beyond this shrink, interpolating between neighbours would skip source pixels.
 MOST_SHRINK = 2.0 + 1e-9
+PLAIN = (1.0, 1.0)  # the footprint of plain interpolation
 
 
 @dataclass(slots=True)
@@ -18,10 +20,7 @@ class Fill(Pixel):
 
     move: int
     border: Border
-
-    @property
-    def smooth(self) -> bool:
-        return True
+    smooth: ClassVar[bool] = True
 
 
 class Pass:
@@ -41,12 +40,12 @@ class Pass:
 
     @property
     def footprint(self) -> tuple[float, float]:
-        """The width and height of the source box that an output pixel averages. 1 by 1 is plain interpolation."""
+        """The width and height of the source box that an output pixel averages."""
         if self.interpolation is None or self.interpolation == "nearest":
-            return 1.0, 1.0
+            return PLAIN
         x, y = shrink(self.linear)
         limit = 1.0 + 1e-9 if self.interpolation == "area" else MOST_SHRINK
-        return (x if x > limit else 1.0), (y if y > limit else 1.0)
+        return PLAIN if x <= limit >= y else ((x if x > limit else 1.0), (y if y > limit else 1.0))
 
     def cut(self, array: np.ndarray) -> np.ndarray:
         """A view of the window that the pass reads."""
@@ -91,51 +90,71 @@ class Pass:
         return not (enlarges or self.upright)
 
     def add(self, move: Move) -> None:
-        if isinstance(move, Warp):
-            self._add_warp(move)
-        else:
+        moves, border = self.moves, move.border
+        height, width = self.height, self.width = move.height, move.width
+        if not isinstance(move, Warp):
             self.upright = False
-            self.moves.append(move)
-        self.height, self.width = move.height, move.width
-        self.interpolation = self.interpolation or move.interpolation
-        if move.border is not None and move.border.mode == "constant":
-            self.pixels.append(Fill(len(self.moves) - 1, move.border))
-
-    def _add_warp(self, move: Warp) -> None:
-        moves, matrix = self.moves, move.matrix
-        copies = move.interpolation is None and move.border is None
-        if copies and not moves and matrix[0] == 1 == matrix[4]:  # a crop
-            self.window = (self.window[0] + int(matrix[2]), self.window[1] + int(matrix[5]), move.height, move.width)
-            return
-        if copies and (not moves or self._only_turns()):
-            self._narrow(move)
-            return
-        a, b, d, e = self.linear
-        g, h, j, k = linear_part(matrix, move.height, move.width)
-        self.linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
-        if h or j or len(matrix) == 9:
-            self.upright = False
-        last = moves[-1] if moves else None
-        if isinstance(last, Warp) and (copies or self._only_turns()):
-            kept = last if copies else move
-            moves[-1] = Warp(multiply(last.matrix, matrix), move.height, move.width, kept.interpolation, kept.border)
-        else:
             moves.append(move)
+        elif move.interpolation is None and border is None:
+            self._add_copy(move)
+            return
+        else:
+            matrix = move.matrix
+            g, h, j, k = linear_part(matrix, height, width)
+            if h or j or len(matrix) == 9:
+                self.upright = False
+            if not moves:
+                self.linear = g, h, j, k
+                moves.append(move)
+            else:
+                a, b, d, e = self.linear
+                self.linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
+                if turn := self._take_turn():
+                    move = Warp(multiply(turn.matrix, matrix), height, width, move.interpolation, border)
+                moves.append(move)
+        self.interpolation = self.interpolation or move.interpolation
+        if border is not None and border.mode == "constant":
+            self.pixels.append(Fill(len(moves) - 1, border))
 
-    def _only_turns(self) -> bool:
-        return len(self.moves) == 1 and self.interpolation is None and self.moves[0].border is None
+    def _add_copy(self, move: Warp) -> None:
+        """A crop, flip or quarter turn, which merges with the matrix before it."""
+        moves, matrix = self.moves, move.matrix
+        if not moves:
+            self._narrow(matrix)
+        elif self.interpolation is None and (turn := self._take_turn()):
+            self._narrow(multiply(turn.matrix, matrix))
+        else:
+            (a, b, d, e), (g, h, _, j, k, _), last = self.linear, matrix, moves[-1]
+            self.linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
+            if h:
+                self.upright = False
+            if isinstance(last, Warp):
+                moves[-1] = Warp(
+                    multiply(last.matrix, matrix), self.height, self.width, last.interpolation, last.border
+                )
+            else:
+                moves.append(move)
 
-    def _narrow(self, move: Warp) -> None:
+    def _take_turn(self) -> Warp | None:
+        """Removes and returns the pass's move, if it has only one and that is a flip or a quarter turn."""
+        first = self.moves[0]
+        if self.interpolation is None and first.border is None and len(self.moves) == 1 and isinstance(first, Warp):
+            self.moves.clear()
+            return first
+        return None
+
+    def _narrow(self, matrix: Matrix) -> None:
         """Splits leading crops, flips and turns into a window, whose edge no later move can see past, and one turn."""
-        turn = self.moves.pop() if self.moves else None
-        a, b, c, d, e, f = multiply(turn.matrix, move.matrix) if isinstance(turn, Warp) else move.matrix
-        across, down = a * move.width + b * move.height, d * move.width + e * move.height
-        left, top = (c + across if across < 0 else c), (f + down if down < 0 else f)
-        self.window = (self.window[0] + int(left), self.window[1] + int(top), int(abs(down)), int(abs(across)))
-        self.linear = (a, b, d, e)
-        self.upright = not b
-        if a != 1 or e != 1:
-            self.moves.append(Warp((a, b, c - left, d, e, f - top), move.height, move.width))
+        a, b, c, d, e, f = matrix
+        height, width, (left, top, _, _) = self.height, self.width, self.window
+        self.linear, self.upright = (a, b, d, e), not b
+        if a == 1 == e:
+            self.window = (left + int(c), top + int(f), height, width)
+            return
+        across, down = a * width + b * height, d * width + e * height
+        x, y = (c + across if across < 0 else c), (f + down if down < 0 else f)
+        self.window = (left + int(x), top + int(y), int(abs(down)), int(abs(across)))
+        self.moves.append(Warp((a, b, c - x, d, e, f - y), height, width))
 
 
 def plan(steps: Sequence[Step], height: int, width: int) -> list[Pass | Barrier]:
@@ -143,14 +162,13 @@ def plan(steps: Sequence[Step], height: int, width: int) -> list[Pass | Barrier]
     passes: list[Pass | Barrier] = []
     current = None
     for step in steps:
-        if isinstance(step, Barrier):
-            passes.append(step)
-            current = None
-            continue
         if isinstance(step, Move):
-            if isinstance(step, Warp) and step.matrix == IDENTITY and step.height == height and step.width == width:
+            if step.width == width and step.height == height and isinstance(step, Warp) and step.matrix == IDENTITY:
                 continue
-            if current is None or not current.accepts(step):
+            # Nearly always the quick test decides: there is nothing to resample twice, and no pixel step to cross.
+            if current is None or (
+                (current.pixels or (current.interpolation and step.interpolation)) and not current.accepts(step)
+            ):
                 passes.append(current := Pass(height, width))
             current.add(step)
             height, width = step.height, step.width
@@ -158,4 +176,7 @@ def plan(steps: Sequence[Step], height: int, width: int) -> list[Pass | Barrier]
             if current is None:
                 passes.append(current := Pass(height, width))
             current.pixels.append(step)
+        elif isinstance(step, Barrier):
+            passes.append(step)
+            current = None
     return passes

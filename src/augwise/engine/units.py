@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import isnan, nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from augwise.engine.steps import Paint, PerBand, Pick, Rescale, Step
 from augwise.errors import InputError
 
-FLOAT32 = np.dtype(np.float32)
+UINT8, FLOAT32 = np.dtype(np.uint8), np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float32).max)  # values are worked on as float32
 LIMITS: dict[np.dtype, tuple[float, float]] = {
-    np.dtype(np.uint8): (0, 255),
+    UINT8: (0, 255),
     np.dtype(np.uint16): (0, 65535),
     np.dtype(np.int16): (-32768, 32767),
     np.dtype(np.float16): (-65504, 65504),
@@ -48,7 +48,8 @@ class Units:
         self.rgb = rgb
         self._find_ranges = find_ranges
         self._ranges: Sequence[Range] = ()
-        self._rescaled: tuple[Rescale, Units] | None = None
+        self._fills: dict[Paint, list[float]] = {}
+        self._rescaled: tuple[Rescale | None, Any] = None, None
 
     @property
     def ranges(self) -> Sequence[Range]:
@@ -123,6 +124,14 @@ class Units:
         least, most = LIMITS[self.dtype]
         return [least if value < least else most if value > most else value for value in values]
 
+    def border_fill(self, paint: Paint) -> list[float]:
+        """`paint` for invented pixels. A pipeline has the same few fills call after call, unless it draws them."""
+        if paint.relative:
+            return self.paint(paint)
+        if paint not in self._fills:
+            self._fills[paint] = self.paint(paint, invents=True)
+        return self._fills[paint]
+
     def select(self, bands: Sequence[int]) -> "Units":
         """The units of an image made of these bands."""
         rgb = (0, 1, 2) if len(bands) == 3 else None
@@ -151,11 +160,11 @@ class Units:
         return Units(FLOAT32, [nan] * self.bands, self.rgb, lambda: [Range(0, 1, -LARGEST, LARGEST)] * self.bands)
 
     def after(self, step: Step) -> "Units":
+        last = self._rescaled
+        if last[0] is step:  # a pipeline ends on the same Normalize call after call
+            return last[1]
         if isinstance(step, Rescale):
-            # A pipeline ends on the same Normalize call after call.
-            last = self._rescaled
-            if last is None or last[0] is not step:
-                last = self._rescaled = step, _rescale(self, step)
+            self._rescaled = last = step, _rescale(self, step)
             return last[1]
         if isinstance(step, Pick) and len(step.order) != self.bands:
             return self.select(step.order)
@@ -202,7 +211,7 @@ def units_of(
 ) -> Units:
     """The units of an HWC image. `value_range` holds one pair, or one for each band."""
     declared = _declared(image.dtype, image.shape[2], value_range, nodata, rgb)
-    if value_range is not None or image.dtype == np.uint8:
+    if value_range is not None or image.dtype == UINT8:
         return declared
     return Units(image.dtype, declared.nodata, declared.rgb, lambda: _measure(image, declared))
 

@@ -1,4 +1,4 @@
-"""The steps that need the whole frame, by OpenCV or a given function, with nodata kept out of them."""
+"""The steps that need the whole frame, by a filter or a given function, with nodata kept out of them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,46 +6,44 @@ from functools import partial
 import cv2
 import numpy as np
 
+from augwise.engine.cpu import blocks
+from augwise.engine.cpu.kernel import filters
+from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.steps import Call, Step
-from augwise.engine.units import Units, along_row
+from augwise.engine.units import LIMITS, Units, along_row
 from augwise.errors import InputError
 
 MOST_CHANNELS = 128  # OpenCV's limit
-
-
-def _by_opencv(function: Callable[[np.ndarray], np.ndarray], image: np.ndarray) -> np.ndarray:
-    if image.shape[2] <= MOST_CHANNELS:
-        return function(np.ascontiguousarray(image)).reshape(image.shape)
-    parts = [image[..., start : start + MOST_CHANNELS] for start in range(0, image.shape[2], MOST_CHANNELS)]
-    return np.concatenate([_by_opencv(function, part) for part in parts], axis=2)
+WIDE_BOX = 7
 
 
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray:
-    def apply(part: np.ndarray) -> np.ndarray:
-        if kernel.ndim == 2:
-            return cv2.filter2D(part, -1, kernel)
-        # A running sum costs the same at any width, but in floats it would carry rounding errors along the row.
-        if part.dtype == np.uint8 and kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel)):
-            return cv2.blur(part, (len(kernel), len(kernel)))
-        return cv2.sepFilter2D(part, -1, kernel, kernel)
-
-    missing, averages = units.missing(image), kernel.min() >= 0
-    if missing is None and not units.has_nodata and averages:
-        result = _by_opencv(apply, image)
-        return units.clip(result) if image.dtype.kind == "f" else result
-    values = units.decode(image)
-    if missing is None:
-        return units.encode(units.clip(_by_opencv(apply, values)))
-    if averages:
-        weight = _by_opencv(apply, (~missing).astype(np.float32))
-        np.copyto(values, 0, where=missing)
-        result = _by_opencv(apply, values)
-        result *= np.float32(kernel.sum() ** (3 - kernel.ndim))
-        result = np.divide(result, weight, out=values, where=weight > 1e-4)
+    averages, image = kernel.min() >= 0, np.ascontiguousarray(image)
+    if not averages and (missing := units.missing(image)) is not None:  # its weights can't be shared out among the rest
+        result = correlate(_fill_in(units.decode(image), missing), units.as_float32(), kernel)
+        np.copyto(result, np.nan, where=missing)
+        return units.encode(result)
+    may_lack = units.has_nodata or image.dtype.kind == "f"
+    if kernel.ndim == 2:
+        used = kernel.any(axis=1)
+        down, across = np.eye(len(kernel), dtype=np.float32)[used], kernel[used]
+    elif image.dtype == np.uint8 and not may_lack and _is_wide_box(kernel) and units.bands <= MOST_CHANNELS:
+        return cv2.blur(image, (len(kernel), len(kernel))).reshape(image.shape)  # a running sum, at any width
     else:
-        result = _by_opencv(apply, _fill_in(values, missing))
-    np.copyto(result, np.nan, where=missing)
-    return units.encode(units.clip(result))
+        down = across = kernel[None]
+    # An average of whole numbers stays within their range, so that needn't be measured.
+    bounds = [band[2:] for band in units.ranges] if may_lack or not averages else [LIMITS[image.dtype]] * units.bands
+    beside = units.beside_nodata() if units.has_nodata else units.nodata
+    limits = np.array([*zip(*bounds, strict=True), units.nodata, beside], np.float32)
+    total = float(kernel.sum()) ** (3 - kernel.ndim) if may_lack and averages else 0.0
+    down, across = np.ascontiguousarray(down, np.float32), np.ascontiguousarray(across, np.float32)
+    out = blocks.empty(image.shape, image.dtype)
+    filters.compiled()((DTYPES[image.dtype], *image.shape), image, out, down, across, limits, total)
+    return out
+
+
+def _is_wide_box(kernel: np.ndarray) -> bool:
+    return len(kernel) >= WIDE_BOX and kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel))
 
 
 def _fill_in(values: np.ndarray, missing: np.ndarray) -> np.ndarray:

@@ -1,7 +1,10 @@
 """Spells a pass's moves and pixel steps as the table of numbers that the kernel interprets."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain
 from math import isnan, nan
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -19,65 +22,56 @@ _MODES = {
     "wrap": L.WRAP,
 }
 _NOISES = {"normal": L.NORMAL, "factor": L.FACTOR, "impulse": L.IMPULSE}
-_NO_DATA = np.zeros(0, np.float32)
+_NO_DATA, _LAST_ROW = np.zeros(0, np.float32), (0, 0, 1)
+
+
+@lru_cache(maxsize=256)
+def _packer(count: int) -> Callable[..., bytes]:
+    return Struct(f"{count}d").pack  # three times as fast as NumPy's conversion of a list
+
+
+@lru_cache(maxsize=64)
+def _rescaling(step: S.Rescale) -> tuple[float, ...]:
+    """A pipeline ends on the same rescale call after call."""
+    numbers = len(step.gain), 0 if step.blank else nan, *step.gain, *step.offset
+    return L.RESCALE, L.STEP_HEAD + len(numbers), 0, *numbers
 
 
 class Table:
-    """`head` holds the footprint, the moves and each set of units; `steps` follows it; `data` holds bulky arrays."""
+    """`numbers` holds the footprint, the moves, nodata and then the pixel steps. Bulky arrays are kept apart.
 
-    __slots__ = (
-        "_arrays",
-        "_last",
-        "_units_at",
-        "fills",
-        "head",
-        "most_bands",
-        "nodata_at",
-        "steps",
-        "takes_mean",
-        "units",
-    )
-    MOVES_AT = 2
+    `units` are those of the result.
+    """
 
-    def __init__(self, job: Pass, footprint: tuple[float, float], units: Units) -> None:
-        self.head: list[float] = [*footprint]
-        self.steps: list[float] = []
+    __slots__ = ("_arrays", "_units_at", "most_bands", "nodata_at", "numbers", "steps_at", "units")
+
+    def __init__(self, job: Pass, footprint: tuple[float, float], units: Units, pixels: Sequence[S.Pixel]) -> None:
+        numbers = self.numbers = [*footprint, *job.linear]
         self.units, self.most_bands = units, units.bands
-        self.takes_mean = self.fills = False
-        self.nodata_at = self._units_at = self._last = 0
+        self.nodata_at = self._units_at = 0
         self._arrays: list[np.ndarray] = []
         _, _, height, width = job.window
         for move in job.moves:
             mode = L.REPLICATE if move.border is None else _MODES[move.border.mode]
-            if isinstance(move, S.Field):
-                self.head += L.FIELD, mode, height, width, self._place(move.shifts), *move.shifts.shape, 0, 0, 0, 0, 0
-            elif isinstance(move, S.Warp) and len(move.matrix) == 6:
-                self.head += L.AFFINE, mode, height, width, *move.matrix, 0, 0, 1
-            elif isinstance(move, S.Warp):
-                self.head += L.PERSPECTIVE, mode, height, width, *move.matrix
+            if isinstance(move, S.Warp):
+                numbers += L.AFFINE if len(move.matrix) == 6 else L.PERSPECTIVE, mode, height, width
+                numbers += (move.matrix + _LAST_ROW)[:9]
+            elif isinstance(move, S.Field):
+                numbers += L.FIELD, mode, height, width, self._place(move.shifts), *move.shifts.shape, 0, 0, 0, 0, 0
             height, width = move.height, move.width
         if units.has_nodata:
-            self.nodata_at = len(self.head)
-            self.head += *units.nodata, 0, 0, 0  # bands are read four at a time
-
-    def add_pixels(self, pixels: Sequence[S.Pixel]) -> Units:
-        """Returns the units of the result."""
+            self.nodata_at = len(numbers)
+            numbers += *units.nodata, 0, 0, 0  # bands are read four at a time
+        self.steps_at = len(numbers)
         for step in pixels:
             _SPELLERS[type(step)](self, step)
         if self.units.has_nodata:
-            whole = self.units.dtype.kind != "f"
-            nodata = [0 if whole and isnan(value) else value for value in self.units.nodata]
-            pairs = [number for pair in zip(nodata, self.units.beside_nodata(), strict=True) for number in pair]
-            self._emit(L.ENCODE, 0, self.units.bands, whole, *pairs)
-        return self.units
+            self._encode()
 
-    def last_rescale_at(self) -> int:
-        """Where the last step is, if it is a rescale, or else 0."""
-        return len(self.head) + self._last if self.steps and self.steps[self._last] == L.RESCALE else 0
-
-    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        data = _NO_DATA if not self._arrays else np.concatenate(self._arrays, dtype=np.float32)
-        return np.array(self.head + self.steps, float), data
+    def packed(self) -> tuple[bytearray, np.ndarray]:
+        """The numbers as float64, and the arrays as float32."""
+        data = np.concatenate(self._arrays, dtype=np.float32) if self._arrays else _NO_DATA
+        return bytearray(_packer(len(self.numbers))(*self.numbers)), data
 
     def _place(self, array: np.ndarray) -> int:
         start = sum(map(len, self._arrays))
@@ -85,25 +79,24 @@ class Table:
         return start
 
     def _emit(self, kind: int, units_at: int, *numbers: float) -> None:
-        self._last = len(self.steps)
-        self.steps += kind, L.STEP_HEAD + len(numbers), units_at, *numbers
+        self.numbers += kind, L.STEP_HEAD + len(numbers), units_at
+        self.numbers += numbers
 
     def _ranged(self) -> int:
         """Where the current units are in the table. The first step to need them puts them there."""
         if not self._units_at:
-            self._units_at = len(self.head)
-            self.head += self.units.bands, *(self.units.rgb or (0, 0, 0))
-            for band in self.units.ranges:
-                self.head += band
+            self._units_at = len(self.numbers) + L.STEP_HEAD
+            self._emit(L.UNITS, 0, self.units.bands, *(self.units.rgb or (0, 0, 0)), *chain(*self.units.ranges))
         return self._units_at
 
-    def _change_units(self, step: S.Pixel) -> None:
-        self.units, self._units_at = self.units.after(step), 0
+    def _encode(self) -> None:
+        whole = self.units.dtype.kind != "f"
+        nodata = [0 if whole and isnan(value) else value for value in self.units.nodata]
+        self._emit(L.ENCODE, 0, self.units.bands, whole, *chain(*zip(nodata, self.units.beside_nodata(), strict=True)))
 
     def _gain(self, step: S.Gain) -> None:
         bands = self.units.bands
         if step.pull:
-            self.takes_mean = True
             pool = step.pool if step.pool and self.units.rgb else (0, 0, 0)
             self._emit(L.MEAN, self._ranged(), step.pull, *pool, *[0] * (2 * bands))
         gains, shifts = per_band(step.gain, bands, "The gain"), per_band(step.shift, bands, "The shift")
@@ -128,7 +121,7 @@ class Table:
 
     def _pick(self, step: S.Pick) -> None:
         before = self.units.ranges
-        self._change_units(step)
+        self.units, self._units_at = self.units.after(step), 0
         numbers: list[float] = []
         for source, new in zip(step.order, self.units.ranges, strict=True):
             gain = new.span / before[source].span
@@ -155,12 +148,11 @@ class Table:
         self._emit(L.OVERLAY, 0, self._place(step.alpha), self.units.bands, *self.units.paint(step.fill))
 
     def _fill(self, step: Fill) -> None:
-        self.fills = True
-        self._emit(L.FILL, 0, step.move, self.units.bands, *self.units.paint(step.border.fill, invents=True))
+        self._emit(L.FILL, 0, step.move, self.units.bands, *self.units.border_fill(step.border.fill))
 
     def _rescale(self, step: S.Rescale) -> None:
-        self._emit(L.RESCALE, 0, self.units.bands, 0 if step.blank else nan, *step.gain, *step.offset)
-        self._change_units(step)
+        self.numbers += _rescaling(step)
+        self.units, self._units_at = self.units.after(step), 0
 
 
 _SPELLERS: dict[type, Callable[[Table, Any], None]] = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.fetch import fetch4
+from augwise.engine.cpu.kernel.fetch import fetch4_twice
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -36,32 +36,40 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
 
     Returns whether any such border shows in the tile.
     """
-    bordered = False
-    columns = to_floats(count_up()) + (tile.left + 0.5)
+    bordered, columns, lanes = False, to_floats(count_up()) + (tile.left + 0.5), count_up()
     for row in range(tile.rows):
         for i in range(0, tile.pitch, LANES):
             store(work, L.XS, row * tile.pitch + i, columns + i)
             store(work, L.YS, row * tile.pitch + i, spread(tile.top + row + 0.5))
+    corner_x = to_floats((lanes & 1) * (tile.pitch - 1) + tile.left) + 0.5
+    corner_y = to_floats((lanes >> 1 & 1) * (tile.rows - 1) + tile.top) + 0.5
+    inside = True
     for index in range(count - 1, -1, -1):
         move = rest(moves, index * L.MOVE_SIZE)
         kind, mode, height, width = int(move[0]), int(move[1]), move[2], move[3]
-        a, b, c, d, e, f, g, h, k = move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
+        matrix = move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
+        # A matrix keeps a tile convex. So if its corners stay inside the frame, no pixel of it needs the border.
+        corner_x, corner_y = _through(kind, matrix, corner_x, corner_y)
+        strays = (_confine(corner_x, width) != corner_x) | (_confine(corner_y, height) != corner_y)
+        inside = inside and kind != L.FIELD and not any_of(strays)
+        if inside:
+            for i in range(0, tile.size, LANES):
+                x, y = _through(kind, matrix, load(work, L.XS, i), load(work, L.YS, i))
+                store(work, L.XS, i, _confine(x, width))
+                store(work, L.YS, i, _confine(y, height))
+                store(work, L.COVERAGE + index, i, spread(1.0))
+            continue
         if kind == L.FIELD:
-            _displace(move, data, work, tile.size)
+            _displace(move, data, work, tile)
         for i in range(0, tile.size, LANES):
-            x, y = load(work, L.XS, i), load(work, L.YS, i)
-            if kind == L.AFFINE:
-                x, y = x * a + (y * b + c), x * d + (y * e + f)
-            elif kind == L.PERSPECTIVE:
-                scale = 1.0 / maximum(x * g + (y * h + k), 1e-9)  # beyond the horizon is far outside
-                x, y = (x * a + (y * b + c)) * scale, (x * d + (y * e + f)) * scale
+            x, y = _through(kind, matrix, load(work, L.XS, i), load(work, L.YS, i))
             u, v, coverage = _confine(x, width), _confine(y, height), spread(1.0)
             if mode != L.REPLICATE and any_of((u != x) | (v != y)):
                 if mode == L.CONSTANT:
                     # Negative where the centre is outside, which is where masks take their fill.
-                    inside = (x >= 0.0) & (x <= width) & (y >= 0.0) & (y <= height)
+                    within = (x >= 0.0) & (x <= width) & (y >= 0.0) & (y <= height)
                     coverage = _overlap(x, width) * _overlap(y, height)
-                    coverage, bordered = where(inside, coverage, -1e-30 - coverage), True
+                    coverage, bordered = where(within, coverage, -1e-30 - coverage), True
                 else:
                     u, v = _confine(_fold(x, width, mode), width), _confine(_fold(y, height, mode), height)
             if mode == L.CONSTANT:
@@ -72,28 +80,42 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
 
 
 @inline
+def _through(kind: int, matrix: tuple[float, ...], x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    a, b, c, d, e, f, g, h, k = matrix
+    if kind == L.FIELD:
+        return x, y
+    u, v = x * a + (y * b + c), x * d + (y * e + f)
+    if kind == L.AFFINE:
+        return u, v
+    scale = 1.0 / maximum(x * g + (y * h + k), 1e-9)  # beyond the horizon is far outside
+    return u * scale, v * scale
+
+
+@inline
 def _confine(x: Floats, size: float) -> Floats:
     """Between the frame's outermost pixel centres. In this order, NaN becomes 0.5."""
     return minimum(maximum(0.5, x), size - 0.5)
 
 
 @inline
-def _displace(move: np.ndarray, data: np.ndarray, work: np.ndarray, size: int) -> None:
+def _displace(move: np.ndarray, data: np.ndarray, work: np.ndarray, tile: Tile) -> None:
+    """Goes down the tile's columns, since the lanes stay in the same cells of the grid for several rows."""
     grid, rows, columns = rest(data, int(move[4])), int(move[5]), int(move[6])
     per_y, per_x = (rows - 1) / move[2], (columns - 1) / move[3]
-    for i in range(0, size, LANES):
-        x, y = load(work, L.XS, i) * per_x, load(work, L.YS, i) * per_y
-        left, top = minimum(floor(x), columns - 2), minimum(floor(y), rows - 2)
-        store(work, L.OFFSETS, i, (to_ints(top) * columns + to_ints(left)) << 3)
-        store(work, L.ACROSS, i, x - left)
-        store(work, L.DOWN, i, y - top)
-    for i in range(0, size, LANES):
-        above, below = fetch4(grid, 0, work, L.OFFSETS, i), fetch4(grid, columns * 8, work, L.OFFSETS, i)
-        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
-        for axis in range(2):
-            upper = lerp(from_bits(above[axis]), from_bits(above[axis + 2]), across)
-            lower = lerp(from_bits(below[axis]), from_bits(below[axis + 2]), across)
-            store(work, L.XS + axis, i, load(work, L.XS + axis, i) + lerp(upper, lower, down))
+    for column in range(0, tile.pitch, LANES):
+        held = spread(-1)
+        corners = held, held, held, held, held, held, held, held
+        for i in range(column, tile.size, tile.pitch):
+            x, y = load(work, L.XS, i), load(work, L.YS, i)
+            left, top = minimum(floor(x * per_x), columns - 2), minimum(floor(y * per_y), rows - 2)
+            across, down, cells = x * per_x - left, y * per_y - top, to_ints(top) * columns + to_ints(left)
+            if any_of(cells != held):
+                store(work, L.OFFSETS, 0, cells << 3)
+                corners, held = fetch4_twice(grid, 0, work, L.OFFSETS, 0, columns * 8), cells
+            for axis in range(2):
+                upper = lerp(from_bits(corners[axis]), from_bits(corners[axis + 2]), across)
+                lower = lerp(from_bits(corners[axis + 4]), from_bits(corners[axis + 6]), across)
+                store(work, L.XS + axis, i, (y if axis else x) + lerp(upper, lower, down))
 
 
 @inline

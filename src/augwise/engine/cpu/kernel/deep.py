@@ -3,18 +3,13 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.bilinear import point_between
 from augwise.engine.cpu.kernel.coordinates import point_at_nearest
-from augwise.engine.cpu.kernel.gather import point_between
-from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, inline, kernel, spread, where
+from augwise.engine.cpu.kernel.gather import blank
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, kernel, spread, where
 from augwise.engine.cpu.kernel.layout import Source, for_each_dtype
 from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import float_at, int_at, prefetch, read, store, transposed
-
-
-@inline
-def _pixel(values: np.ndarray, at: int, nodata: Floats) -> Floats:
-    v = read(values, at)
-    return where(v == nodata, np.nan, v)
+from augwise.engine.cpu.kernel.memory import float_at, int_at, prefetch, read, read_square, store, transposed
 
 
 @for_each_dtype
@@ -29,18 +24,24 @@ def _read(
     strip: np.ndarray,
     size: int,
 ) -> None:
-    itemsize = values.itemsize
-    right, below, ahead = steps[0] // itemsize, steps[1] // itemsize, source.ahead // itemsize
+    to_items = values.itemsize >> 1
+    right, below, ahead = steps[0] >> to_items, steps[1] >> to_items, source.ahead >> to_items
     for i in range(0, size, LANES):
-        for lane in range(LANES):
-            at = int_at(work, L.OFFSETS, i + lane) // itemsize + band
-            prefetch(values, at + ahead)
-            v = _pixel(values, at, nodata)
-            if source.taps_x > 1:
-                across = float_at(work, L.ACROSS, i + lane)
-                lower = lerp(_pixel(values, at + below, nodata), _pixel(values, at + below + right, nodata), across)
-                v = lerp(lerp(v, _pixel(values, at + right, nodata), across), lower, float_at(work, L.DOWN, i + lane))
-            store(work, L.SPARE, lane * LANES, v)
+        if source.taps_x == 1:
+            for lane in range(LANES):
+                at = (int_at(work, L.OFFSETS, i + lane) >> to_items) + band
+                prefetch(values, at + ahead)
+                store(work, L.SPARE, lane * LANES, blank(read(values, at), nodata))
+        else:
+            for lane in range(LANES):
+                at = (int_at(work, L.OFFSETS, i + lane) >> to_items) + band
+                prefetch(values, at + ahead)
+                a, b, c, d = read_square(values, at, right, below)
+                across, down = float_at(work, L.ACROSS, i + lane), float_at(work, L.DOWN, i + lane)
+                v = lerp(lerp(a, b, across), lerp(c, d, across), down)
+                if source.nodata_at:
+                    v = where((a == nodata) | (b == nodata) | (c == nodata) | (d == nodata), np.nan, v)
+                store(work, L.SPARE, lane * LANES, v)
         columns = transposed(work, L.SPARE, 0)
         for k in range(LANES):
             if band + k < source.bands:
@@ -54,7 +55,7 @@ def read_deep(
     """Nearest or bilinear. As in `read_bilinear`, nodata spreads to its neighbours."""
     steps = (0, 0)
     if source.taps_x > 1:
-        steps = point_between(source, work, size)
+        steps = source.pixel_bytes if source.width > 1 else 0, point_between(source, work, size, False)
     else:
         point_at_nearest(source, source.pixel_bytes, source.row_bytes, work, size)
     for band in range(0, source.bands, LANES):

@@ -1,48 +1,58 @@
-"""The one compiled entry point: runs a pass, tile by tile. It is compiled once, for every dtype, and cached on disk."""
+"""The compiled entry point that runs a pass, tile by tile. It is compiled once, for every dtype, and cached on disk."""
 
-import hashlib
-import threading
 from collections.abc import Callable
-from pathlib import Path
 
-import numba
 import numpy as np
 from numba import types
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel import paint, values
+from augwise.engine.cpu.kernel.bilinear import read_bilinear, read_bilinear_bytes
+from augwise.engine.cpu.kernel.buffers import Memory, as_rows
+from augwise.engine.cpu.kernel.choices import choose, scratch_sizes
 from augwise.engine.cpu.kernel.coordinates import find_outside, locate, point_at_nearest
 from augwise.engine.cpu.kernel.deep import read_deep
-from augwise.engine.cpu.kernel.gather import has_nan, read_bilinear, read_nearest, read_rows, read_taps
-from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS, LANES, OPTIONS, inline, pasted
-from augwise.engine.cpu.kernel.layout import Source, Target, Tile
-from augwise.engine.cpu.kernel.memory import fence, rest, rows_from
+from augwise.engine.cpu.kernel.gather import has_nan, read_nearest, read_rows, read_taps
+from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
+from augwise.engine.cpu.kernel.layout import Request, Source, Target, Tile
+from augwise.engine.cpu.kernel.loading import on_first_use
+from augwise.engine.cpu.kernel.memory import CACHE_LINE, fence, rest, rows_from
 from augwise.engine.cpu.kernel.output import copy_pixels, write_rescaled, write_strip
-from augwise.engine.cpu.kernel.separable import read_separable, read_upright_bytes
+from augwise.engine.cpu.kernel.separable import read_separable
 from augwise.engine.cpu.kernel.turns import leave_python, wait_for_python
+from augwise.engine.cpu.kernel.upright import read_upright_bytes
 
 Array = np.ndarray
 
 
-def _entry(sources: str) -> Callable[..., None]:
+def _entry(sources: str) -> Callable[..., int]:
     def run(
-        source: Source,
-        target: Target,
-        table: Array,
-        data: Array,
-        image: Array,
-        out: Array,
-        mask: Array,
+        asked: Request,
+        numbers: Array,
+        floats: Array,
+        whole_image: Array,
+        raw_out: Array,
+        whole_mask: Array,
         fills: Array,
         mask_out: Array,
-        work: Array,
-        strips: Array,
-        line: Array,
+        scratch: Array,
         in_python: Array,
-    ) -> None:
-        sources  # noqa: B018 - Numba keys its cache on closures, but notices edits to this one file only
+    ) -> int:
+        """Returns 0. If `scratch` is too small it does nothing, and returns how many bytes it needs."""
+        sources  # noqa: B018
+        table, data, out = rest(numbers, 0), rest(floats, 0), rest(raw_out, 0)
+        source, target = choose(asked, table, len(whole_image), len(whole_mask))
+        length, work_rows, strip_rows, line_length = scratch_sizes(asked, source, target)
+        line_at = CACHE_LINE + 4 * length * (work_rows + strip_rows)
+        if len(scratch) < line_at + 4 * line_length:
+            return line_at + 4 * line_length
+        work, line = as_rows(scratch, work_rows, length), rest(scratch, line_at)
+        strips = rows_from(as_rows(scratch, work_rows + strip_rows, length), work_rows)
+        image = rest(whole_image, asked.image_top * source.row_bytes + asked.image_left * source.pixel_bytes)
+        mask = rest(whole_mask, asked.mask_top * target.mask_row_bytes + asked.mask_left * target.mask_bytes)
+
         leave_python(in_python)
-        moves, start, stop = rest(table, target.moves_at), target.steps_at, target.rescale_at or len(table)
+        moves, start, stop = rest(table, L.MOVES_AT), target.steps_at, target.rescale_at or len(table)
         while True:  # once, and again after each mean
             end = start
             while end < stop and table[end] != L.MEAN:
@@ -80,7 +90,7 @@ def _entry(sources: str) -> Callable[..., None]:
             if end == stop:
                 fence()
                 wait_for_python(in_python)
-                return
+                return 0
             values.settle_mean(*_step_at(table, end))
             start = end + int(table[end + 1])
 
@@ -106,6 +116,8 @@ def _read(
         read_nearest(source, image, table, work, strip, tile.size)
     elif source.sampler == L.UPRIGHT_BYTES:
         read_upright_bytes(source, image, tile, y_step, work, L.COVERAGE + moves, strip)
+    elif source.sampler == L.BILINEAR_BYTES:
+        read_bilinear_bytes(source, image, work, strip, tile.size)
     elif source.sampler == L.TAPS:
         return False
     else:
@@ -176,25 +188,7 @@ def _tile(target: Target, top: int, left: int) -> Tile:
     return Tile(top, left, rows, columns, pitch, rows * pitch)
 
 
-_lock = threading.Lock()
-_compiled: list[Callable[..., None]] = []
-
-
-def compiled() -> Callable[..., None]:
-    """The kernel without Numba's dispatcher: it checks no types, so its arguments must match the signature exactly."""
-    if not _compiled:
-        with _lock:
-            if not _compiled:
-                _compiled.append(_compile())
-    return _compiled[0]
-
-
-def _compile() -> Callable[..., None]:
-    digest = hashlib.sha256(b"checked" if CHECK_BOUNDS else b"")
-    for path in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(path.read_bytes())
-    raw, rows = types.uint8[::1], types.float32[:, ::1]
-    records = [types.NamedUniTuple(types.int64, len(record._fields), record) for record in (Source, Target)]
-    signature = types.none(*records, types.float64[::1], types.float32[::1], *[raw] * 5, rows, rows, raw, raw)
-    jit = numba.njit(signature, nogil=True, cache=True, **OPTIONS)
-    return jit(_entry(digest.hexdigest())).get_overload(signature.args)
+_ASKED = types.NamedUniTuple(types.int64, len(Request._fields), Request)
+compiled = on_first_use(
+    _entry, types.int64(_ASKED, Memory(types.float64), Memory(types.float32), *[Memory(types.uint8)] * 7), **OPTIONS
+)

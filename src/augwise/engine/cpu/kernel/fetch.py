@@ -7,47 +7,62 @@ Bytes outside the array read as zero.
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import registry, types
 
-from augwise.engine.cpu.kernel.lanes import I32, INTS, LANES, broadcast, call_llvm
-from augwise.engine.cpu.kernel.memory import INDEX, Call, define
+from augwise.engine.cpu.kernel.lanes import I32, INTS, LANES, broadcast, call_llvm, shuffle
+from augwise.engine.cpu.kernel.memory import BYTE, INDEX, Call, define
+
+# As floats, x86 loads each word straight into its place in a vector.
+_PIECES = {1: ir.FloatType(), 2: ir.DoubleType(), 4: ir.VectorType(I32, 4)}
 
 
 class _Fetch:
+    """The arguments after the offsets' row and column are further shifts, each of which adds its words."""
+
     def __init__(self, call: Call, words: int) -> None:
         self.call, self.builder, self.words = call, call.builder, words
-        self.array, self.shift, self.cell = call.array(0), call.index(1), call.cell(2)
-        self.size = self.builder.mul(self.array.nitems, call.itemsize)
+        self.array, self.cell = call.array(0), call.cell(2)
+        self.shifts = [call.index(position) for position in (1, *range(5, len(call.values)))]
         self.whole = ir.VectorType(I32, words * LANES)
 
     def emit(self) -> ir.Value:
         call, builder = self.call, self.builder
-        starts = call.starts(self.size, builder.add(self.shift, INDEX(4 * self.words)))
+        furthest = call_llvm(builder, "llvm.umax.i64", INDEX, self.shifts[0], self.shifts[-1])
+        size = builder.mul(self.array.nitems, call.itemsize)
+        starts = call.starts(size, builder.add(furthest, INDEX(4 * self.words)))
+        starts = builder.select(builder.icmp_signed(">=", furthest, INDEX(0)), starts, INDEX(0))
         inside = self.all_below(call_llvm(builder, "llvm.smin.i64", INDEX, starts, INDEX(2**31 - 1)))
-        inside = builder.and_(inside, builder.icmp_signed(">=", self.shift, INDEX(0)))
-        words = call.split(call.either(inside, self.lane_by_lane, self.byte_by_byte), self.words)
+        runs = call.either(inside, self.lane_by_lane, self.byte_by_byte)
+        words = [word for run in runs for word in call.split(run, self.words)]
         return call.context.make_tuple(builder, call.result, words)
 
-    def lane_by_lane(self) -> ir.Value:
-        call, builder = self.call, self.builder
-        base = call.byte(self.array, self.shift)
-        addresses = [builder.gep(base, [self.offset(lane)]) for lane in range(LANES)]
-        if self.words == 4:
-            return call.join([call.read(address, ir.VectorType(I32, 4)) for address in addresses])
-        gathered = ir.Constant(ir.VectorType(ir.IntType(32 * self.words), LANES), ir.Undefined)
-        for lane, address in enumerate(addresses):
-            gathered = builder.insert_element(gathered, call.read(address, gathered.type.element), I32(lane))
-        return builder.bitcast(gathered, self.whole)
-
-    def byte_by_byte(self) -> ir.Value:
-        slot = cgutils.alloca_once(self.builder, self.whole)
-        self.call.copy_inside(self.array, self.cell, LANES, self.shift, slot, INDEX(4 * self.words))
-        return self.builder.load(slot)
+    def lane_by_lane(self) -> list[ir.Value]:
+        call, builder, piece = self.call, self.builder, _PIECES[self.words]
+        bases, runs = [call.byte(self.array, shift) for shift in self.shifts], [[] for _ in self.shifts]
+        for lane in range(LANES):
+            offset = self.offset(lane)
+            for base, run in zip(bases, runs, strict=True):
+                run.append(call.read(builder.gep(base, [offset]), piece))
+        return [builder.bitcast(self.packed(run), self.whole) for run in runs]
 
     def offset(self, lane: int) -> ir.Value:
-        # Atomic, so that LLVM reloads it for each fetch: sixteen offsets kept in registers only get spilled.
+        # Atomic, so that LLVM loads it, and doesn't extract it from the vector that was checked, which is slower.
         address = self.builder.bitcast(self.builder.gep(self.cell, [INDEX(lane)]), I32.as_pointer())
-        return self.builder.zext(self.builder.load_atomic(address, "monotonic", 4, typ=I32), INDEX)
+        return self.builder.zext(self.builder.load_atomic(address, "unordered", 4, typ=I32), INDEX)
+
+    def packed(self, pieces: list[ir.Value]) -> ir.Value:
+        if self.words == 4:
+            return self.call.join(pieces)
+        vector = ir.Constant(ir.VectorType(pieces[0].type, LANES), ir.Undefined)
+        for lane, piece in enumerate(pieces):
+            vector = self.builder.insert_element(vector, piece, I32(lane))
+        return vector
+
+    def byte_by_byte(self) -> list[ir.Value]:
+        slots = [self.call.slot(self.whole) for _ in self.shifts]
+        for shift, slot in zip(self.shifts, slots, strict=True):
+            self.call.copy_inside(self.array, self.cell, LANES, shift, slot, INDEX(4 * self.words))
+        return [self.builder.load(slot) for slot in slots]
 
     def all_below(self, limit: ir.Value) -> ir.Value:
         """Unsigned, so a negative offset is not."""
@@ -56,8 +71,32 @@ class _Fetch:
         return builder.icmp_unsigned("==", builder.bitcast(over, ir.IntType(LANES)), ir.IntType(LANES)(0))
 
 
-def _fetcher(words: int) -> Any:
-    return define(lambda array, shift, rows, row, i: types.UniTuple(INTS, words), lambda c: _Fetch(c, words).emit())
+def _fetchers(words: int) -> tuple[Any, Any]:
+    def emit(call: Call) -> ir.Value:
+        return _Fetch(call, words).emit()
+
+    return (
+        define(lambda array, shift, rows, row, i: types.UniTuple(INTS, words), emit),
+        define(lambda array, shift, rows, row, i, again: types.UniTuple(INTS, 2 * words), emit),
+    )
 
 
-fetch1, fetch2, fetch4 = _fetcher(1), _fetcher(2), _fetcher(4)
+# The "twice" forms take a second shift, such as to the row below, and give the words at both.
+(fetch1, fetch1_twice), (fetch2, fetch2_twice), (fetch4, fetch4_twice) = map(_fetchers, (1, 2, 4))
+
+# Some CPUs can pick any 64 out of 128 neighbouring bytes in one instruction, which replaces a whole gather.
+REACH = 128
+CAN_PICK = "+avx512vbmi" in registry.cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
+def _emit_pick(call: Call) -> ir.Value:
+    builder, run = call.builder, call.read_runs(ir.VectorType(BYTE, REACH))[0]
+    low, high = (shuffle(builder, run, run, range(start, start + 64)) for start in (0, 64))
+    places = builder.bitcast(call.values[2], low.type)
+    return builder.bitcast(
+        call_llvm(builder, "llvm.x86.avx512.vpermi2var.qi.512", low.type, low, places, high), INTS.llvm
+    )
+
+
+# pick_bytes(array, i, places) replaces each byte of `places`, which is under REACH, by array[i + that]. Needs CAN_PICK.
+pick_bytes = define(lambda array, i, places: INTS, _emit_pick)

@@ -7,7 +7,6 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.coordinates import (
-    SUBPIXEL_BITS,
     SUBPIXELS,
     nearest_offsets,
     point_at_nearest,
@@ -26,14 +25,13 @@ from augwise.engine.cpu.kernel.lanes import (
     inline,
     kernel,
     maximum,
-    minimum,
     spread,
     to_floats,
     to_ints,
     where,
 )
 from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.kernel.maths import clip, lerp, sin_pi
+from augwise.engine.cpu.kernel.maths import clip, sin_pi
 from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest, store
 
 Four = tuple[Floats, Floats, Floats, Floats]
@@ -45,12 +43,12 @@ def byte(word: Ints, shift: int) -> Floats:
 
 
 @inline
-def _half(word: Ints, sign: int) -> Floats:
+def half(word: Ints, sign: int) -> Floats:
     return to_floats(((word & 0xFFFF) ^ sign) - sign)
 
 
 @inline
-def _blank(v: Floats, nodata: float) -> Floats:
+def blank(v: Floats, nodata: float) -> Floats:
     return where(v == nodata, np.nan, v)
 
 
@@ -68,10 +66,10 @@ def _four_bands(
     else:
         low, high = fetch2(image, shift + 2 * band, work, L.OFFSETS, i)
         sign = 0x8000 if source.dtype == L.INT16 else 0
-        a, b, c, d = _half(low, sign), _half(low >> 16, sign), _half(high, sign), _half(high >> 16, sign)
+        a, b, c, d = half(low, sign), half(low >> 16, sign), half(high, sign), half(high >> 16, sign)
     if source.nodata_at:
         nodata = rest(table, source.nodata_at + band)
-        return _blank(a, nodata[0]), _blank(b, nodata[1]), _blank(c, nodata[2]), _blank(d, nodata[3])
+        return blank(a, nodata[0]), blank(b, nodata[1]), blank(c, nodata[2]), blank(d, nodata[3])
     return a, b, c, d
 
 
@@ -104,84 +102,6 @@ def read_nearest(
             values = _four_bands(source, image, table, band, 0, work, i)
             for k in range(4):
                 store(strip, band + k, i, values[k])
-
-
-@inline
-def between(x: Floats, size: int) -> tuple[Ints, Floats]:
-    """The first of the two pixels around x, and the second one's weight."""
-    fine = subpixels(x) - SUBPIXELS // 2
-    first = minimum(fine >> SUBPIXEL_BITS, size - 2 if size > 1 else 0)
-    return first, to_floats(fine - (first << SUBPIXEL_BITS)) * (1.0 / SUBPIXELS)
-
-
-@kernel
-def point_between(source: Source, work: np.ndarray, size: int) -> tuple[int, int]:
-    """Fills OFFSETS with the first of the four pixels around each point, and ACROSS and DOWN with the others' weights.
-
-    Returns how many bytes on the right neighbour lies, and the one below.
-    """
-    for i in range(0, size, LANES):
-        x, across = between(load(work, L.XS, i), source.width)
-        y, down = between(load(work, L.YS, i), source.height)
-        store(work, L.OFFSETS, i, y * source.row_bytes + x * source.pixel_bytes)
-        store(work, L.ACROSS, i, across)
-        store(work, L.DOWN, i, down)
-    right = source.pixel_bytes if source.width > 1 else 0
-    below = source.row_bytes if source.height > 1 else 0
-    return right, below
-
-
-@kernel
-def read_bilinear(
-    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
-) -> None:
-    """Nodata spreads to its neighbours here, so `read_taps` reads those again."""
-    right, below = point_between(source, work, size)
-    if source.dtype == L.UINT8 and source.bands <= 4 and not source.nodata_at:
-        _blend_bytes(image, source.bands, below, source.ahead, work, strip, size)
-        return
-    for i in range(0, size, LANES):
-        prefetch_next_tile(image, source.ahead, work, i)
-        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
-        for band in range(0, source.bands, 4):
-            a, b = (
-                _four_bands(source, image, table, band, 0, work, i),
-                _four_bands(source, image, table, band, right, work, i),
-            )
-            upper = _lerp_four(a, b, across)
-            c = _four_bands(source, image, table, band, below, work, i)
-            d = _four_bands(source, image, table, band, below + right, work, i)
-            values = _lerp_four(upper, _lerp_four(c, d, across), down)
-            for k in range(4):
-                store(strip, band + k, i, values[k])
-
-
-@inline
-def _lerp_four(a: Four, b: Four, t: Floats) -> Four:
-    return lerp(a[0], b[0], t), lerp(a[1], b[1], t), lerp(a[2], b[2], t), lerp(a[3], b[3], t)
-
-
-@inline
-def byte_pairs(image: np.ndarray, shift: int, bands: int, work: np.ndarray, row: int, i: int) -> tuple[Ints, Ints]:
-    """The pixels at a row of offsets and their right neighbours, which one read of eight bytes holds."""
-    left, right = fetch2(image, shift, work, row, i)
-    return left, (left >> 8 * bands) | (right << 32 - 8 * bands) if bands < 4 else right
-
-
-@inline
-def _blend_bytes(
-    image: np.ndarray, bands: int, below: int, ahead: int, work: np.ndarray, strip: np.ndarray, size: int
-) -> None:
-    for i in range(0, size, LANES):
-        prefetch_next_tile(image, ahead, work, i)
-        a, b = byte_pairs(image, 0, bands, work, L.OFFSETS, i)
-        c, d = byte_pairs(image, below, bands, work, L.OFFSETS, i)
-        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
-        for band in range(4):
-            if band < bands:
-                upper = lerp(byte(a, 8 * band), byte(b, 8 * band), across)
-                lower = lerp(byte(c, 8 * band), byte(d, 8 * band), across)
-                store(strip, band, i, lerp(upper, lower, down))
 
 
 @inline

@@ -169,6 +169,13 @@ def _emit_total(builder: ir.IRBuilder, v: ir.Value) -> ir.Value:
     return builder.extract_element(v, I32(0))
 
 
+def _emit_dot_halves(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(I32, 2 * LANES)
+    products = builder.mul(*(builder.sext(builder.bitcast(v, halves), wide) for v in (a, b)))
+    return builder.add(*(shuffle(builder, products, products, range(half, 2 * LANES, 2)) for half in (0, 1)))
+
+
+dot_halves = _binary(None, _emit_dot_halves)  # low * low + high * high, of each lane's two 16-bit halves
 where = primitive(lambda flags, a, b: _common(a, b), _emit_where)
 spread = primitive(lambda x: FLOATS if isinstance(x, types.Float) else INTS, _emit_spread)
 count_up = primitive(lambda: INTS, lambda *_: ir.Constant(INTS.llvm, list(range(LANES))))
@@ -178,6 +185,8 @@ to_ints = _unary(INTS, lambda builder, v: builder.fptosi(v, INTS.llvm))  # trunc
 from_bits = _unary(FLOATS, lambda builder, v: builder.bitcast(v, FLOATS.llvm))
 to_bits = _unary(INTS, lambda builder, v: builder.bitcast(v, INTS.llvm))
 total = _unary(types.float32, _emit_total)
+first_of = _unary(types.int64, lambda builder, v: builder.sext(builder.extract_element(v, I32(0)), ir.IntType(64)))
+least = _unary(types.int32, lambda builder, v: call_llvm(builder, f"llvm.vector.reduce.smin.v{LANES}i32", I32, v))
 any_of = _unary(
     types.boolean,
     lambda builder, v: builder.icmp_unsigned("!=", builder.bitcast(v, ir.IntType(LANES)), ir.IntType(LANES)(0)),

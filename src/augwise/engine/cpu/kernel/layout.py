@@ -12,8 +12,11 @@ UINT8, UINT16, INT16, FLOAT32 = range(4)
 DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
-NO_IMAGE, ROWS, NEAREST, BILINEAR, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(8)
-BOX, CUBIC, LANCZOS = range(3)
+NO_IMAGE, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(9)
+EXACT, CLOSEST, BOX, CUBIC, LANCZOS = range(5)  # a box one pixel wide is linear interpolation
+
+# The table starts with the footprint's width and height, and the map's derivative. The moves follow.
+MOVES_AT = 6
 
 # A move in the table: kind, border mode, the input frame's height and width, and nine numbers of its own.
 MOVE_SIZE = 13
@@ -22,15 +25,44 @@ REPLICATE, CONSTANT, REFLECT, REFLECT_101, WRAP = range(5)
 
 # A pixel step in the table: kind, length, where its units are, and then its own numbers.
 STEP_HEAD = 3
-GAIN, MEAN, GAMMA, CURVE, MATRIX, HSV, PICK, NOISE, HOLES, OVERLAY, FILL, RESCALE, ENCODE = range(13)
+UNITS, GAIN, MEAN, GAMMA, CURVE, MATRIX, HSV, PICK, NOISE, HOLES, OVERLAY, FILL, RESCALE, ENCODE = range(14)
 NORMAL, FACTOR, IMPULSE = range(3)
 
-# Units in the table: the band count, the three rgb bands, and then low, span, floor and ceiling for each band.
+# The numbers of UNITS: the band count, the three rgb bands, and then low, span, floor and ceiling for each band.
 UNITS_HEAD = 4
 
 # Rows of the work array, each with a value for every pixel of a tile. A coverage row for each move follows, and then
 # the separable sampler's offsets and weights.
 XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, SPARE, COVERAGE = range(8)
+
+
+class Request(NamedTuple):
+    """A pass as Python describes it. The kernel works out the rest, in a fraction of the time."""
+
+    window_height: int
+    window_width: int
+    height: int
+    width: int
+    upright: int
+    weights: int
+    moves: int
+    nodata_at: int
+    steps_at: int
+    most_bands: int
+    dtype: int
+    bands: int  # 0 without an image
+    out_dtype: int
+    out_bands: int
+    planar: int
+    out_bytes: int  # of the result, or of the batch that it is part of
+    image_left: int  # where the window lies in the image's buffer, and that buffer's size in pixels
+    image_top: int
+    image_rows: int
+    image_columns: int
+    mask_left: int
+    mask_top: int
+    mask_rows: int
+    mask_columns: int
 
 
 class Source(NamedTuple):
@@ -46,7 +78,7 @@ class Source(NamedTuple):
     weights: int
     taps_x: int
     taps_y: int
-    nodata_at: int  # where the table has each band's nodata, or 0; the footprint is its first two numbers
+    nodata_at: int  # where the table has each band's nodata, or 0
     ahead: int  # about how many bytes further on the next tile reads
 
 
@@ -61,7 +93,6 @@ class Target(NamedTuple):
     tile_height: int
     tile_width: int
     kept_rows: int  # strip rows that each tile keeps while a mean is taken; 0 if tiles share one strip
-    moves_at: int
     moves: int
     steps_at: int
     rescale_at: int  # where a last `Rescale` is, which a planar result gets as it is written; or 0

@@ -102,32 +102,51 @@ class Call:
             _define_copy_inside(builder.module), [*arguments, INDEX(runs), shift, slot, count, BYTE(int(writes))]
         )
 
+    def slot(self, kind: ir.Type, value: ir.Value | None = None) -> ir.Value:
+        """Room on the stack. Numba's own is zeroed on entry, which inlining would put into every hot loop."""
+        with self.builder.goto_entry_block():
+            room = self.builder.alloca(kind)
+        if value is not None:
+            self.builder.store(value, room)
+        return room
+
     def byte(self, array: Any, offset: ir.Value) -> ir.Value:
         return self.builder.gep(self.builder.bitcast(array.data, BYTE.as_pointer()), [offset])
 
-    def either(self, usual: ir.Value, fast: Any, slow: Any) -> ir.Value:
-        """The value of `fast()` if `usual` holds, else of `slow()`."""
-        builder, outcomes = self.builder, []
+    def either(self, usual: ir.Value, fast: Any, slow: Any) -> list[ir.Value]:
+        """The values of `fast()` if `usual` holds, else of `slow()`."""
+        builder, outcomes, blocks = self.builder, [], []
         with builder.if_else(usual, likely=True) as branches:
             for branch, make in zip(branches, (fast, slow), strict=True):
                 with branch:
-                    outcomes.append((make(), builder.block))
-        merged = builder.phi(outcomes[0][0].type)
-        for value, block in outcomes:
-            merged.add_incoming(value, block)
+                    outcomes.append(make())
+                    blocks.append(builder.block)
+        merged = [builder.phi(value.type) for value in outcomes[0]]
+        for values, block in zip(outcomes, blocks, strict=True):
+            for phi, value in zip(merged, values, strict=True):
+                phi.add_incoming(value, block)
         return merged
 
-    def read_run(self, kind: ir.VectorType) -> ir.Value:
-        """A vector from argument 0 at the index in argument 1, with zeros beyond the array's end."""
-        builder, array = self.builder, self.array(0)
-        start, size = builder.mul(self.index(1), self.itemsize), INDEX(self.itemsize.constant * kind.count)
+    def read_runs(self, kind: ir.VectorType, *further: ir.Value) -> list[ir.Value]:
+        """A vector from argument 0 at the index in argument 1, with zeros beyond the array's end.
 
-        def slow() -> ir.Value:
-            slot = cgutils.alloca_once(builder, kind)
-            self.copy_inside(array, cgutils.alloca_once_value(builder, I32(0)), 1, start, slot, size)
+        Another follows for each `further` count of items on from there. The last must be the furthest.
+        """
+        builder, array, size = self.builder, self.array(0), INDEX(self.itemsize.constant * kind.count)
+        shifts = INDEX(0), *further
+        starts = [builder.mul(builder.add(self.index(1), shift), self.itemsize) for shift in shifts]
+
+        def slow(start: ir.Value) -> ir.Value:
+            slot = self.slot(kind)
+            self.copy_inside(array, self.slot(I32, I32(0)), 1, start, slot, size)
             return builder.load(slot)
 
-        return self.either(self.fits(array, kind.count), lambda: self.read(self.byte(array, start), kind), slow)
+        room = self.starts(array.nitems, builder.add(shifts[-1], INDEX(kind.count)))
+        return self.either(
+            builder.icmp_unsigned("<", self.index(1), room),
+            lambda: [self.read(self.byte(array, start), kind) for start in starts],
+            lambda: [slow(start) for start in starts],
+        )
 
     def write_run(self, value: ir.Value, count: ir.Value) -> None:
         """Writes the first `count` of a vector to argument 0 at the index in argument 1, or as many as fit."""
@@ -138,9 +157,9 @@ class Call:
             with fast:
                 self.write(self.byte(array, start), value)
             with slow:
-                slot = cgutils.alloca_once_value(builder, value)
+                slot = self.slot(value.type, value)
                 wanted = builder.mul(builder.select(whole, length, count), self.itemsize)
-                self.copy_inside(array, cgutils.alloca_once_value(builder, I32(0)), 1, start, slot, wanted, writes=True)
+                self.copy_inside(array, self.slot(I32, I32(0)), 1, start, slot, wanted, writes=True)
 
     @property
     def itemsize(self) -> ir.Constant:
@@ -217,10 +236,20 @@ transposed = define(lambda rows, row, i: types.UniTuple(FLOATS, LANES), _emit_tr
 
 # read(array, i) gives array[i:i + 16] as floats. write(array, i, floats, count) sets up to `count` items from i on,
 # rounding for an integer array, whose range the values must lie in.
-read = define(lambda array, i: FLOATS, lambda call: call.widen(call.read_run(call.vector(LANES))))
+read = define(lambda array, i: FLOATS, lambda call: call.widen(call.read_runs(call.vector(LANES))[0]))
 write = define(
     lambda array, i, lanes, count: types.none, lambda call: call.write_run(call.narrow(call.values[2]), call.index(3))
 )
+
+
+def _emit_read_square(call: Call) -> ir.Value:
+    right, below = call.index(2), call.index(3)
+    runs = call.read_runs(call.vector(LANES), right, below, call.builder.add(right, below))
+    return call.context.make_tuple(call.builder, call.result, [call.widen(run) for run in runs])
+
+
+# As `read` at i, i + right, i + below and i + below + right, with one check. Neither step may be negative.
+read_square = define(lambda array, i, right, below: types.UniTuple(FLOATS, 4), _emit_read_square)
 
 
 def _emit_stream(call: Call) -> None:
@@ -246,7 +275,7 @@ fence = define(lambda: types.none, _emit_fence)
 
 
 def _emit_read_triples(call: Call) -> ir.Value:
-    planes = call.split(call.read_run(call.vector(3 * LANES)), 3)
+    planes = call.split(call.read_runs(call.vector(3 * LANES))[0], 3)
     return call.context.make_tuple(call.builder, call.result, [call.widen(plane) for plane in planes])
 
 
@@ -308,8 +337,8 @@ def _emit_part(call: Call) -> ir.Value:
 
 
 # rest(array, i) is array[i:], and rest_as(array, i, dtype) that memory as another dtype. Slices compile far slower.
-rest = define(lambda array, i: array.copy(ndim=1), _emit_part)
-rest_as = define(lambda array, i, dtype: array.copy(ndim=1, dtype=dtype.dtype), _emit_part)
+rest = define(lambda array, i: array.dtype[::1], _emit_part)
+rest_as = define(lambda array, i, dtype: dtype.dtype[::1], _emit_part)
 
 
 def _emit_rows_from(call: Call) -> ir.Value:

@@ -4,14 +4,15 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.coordinates import prefetch_next_tile
-from augwise.engine.cpu.kernel.fetch import fetch1
-from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel, to_floats, where
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch1, pick_bytes
+from augwise.engine.cpu.kernel.lanes import LANES, any_of, inline, kernel, to_floats, where
 from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
     int_at,
     load,
     load_ints,
+    prefetch,
     rest,
     rest_as,
     scatter,
@@ -112,8 +113,13 @@ def _copy_bytes_by_lanes(
     for row in range(tile.rows):
         at, pixel = row * tile.pitch, (tile.top + row) * target.width + tile.left
         for i in range(0, tile.columns, LANES):
-            prefetch_next_tile(pixels, target.mask_ahead, work, at + i)
-            labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
+            offsets, start = load_ints(work, L.OFFSETS, at + i), int_at(work, L.OFFSETS, at + i) - REACH // 2
+            if CAN_PICK and start >= 0 and not any_of((offsets < start) | (offsets >= start + REACH)):
+                prefetch(pixels, start + target.mask_ahead)
+                labels = pick_bytes(pixels, start, offsets - start) & 0xFF
+            else:
+                prefetch_next_tile(pixels, target.mask_ahead, work, at + i)
+                labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
             for move in range(target.moves if bordered else 0):
                 labels = where(load_ints(work, L.OUTSIDE, at + i) == move + 1, fills[move], labels)
             write(out, pixel + i, to_floats(labels), tile.columns - i)

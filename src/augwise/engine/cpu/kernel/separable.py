@@ -7,20 +7,10 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.fetch import fetch4
-from augwise.engine.cpu.kernel.gather import between, byte, byte_pairs, tap
-from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, from_bits, inline, kernel, spread, where
+from augwise.engine.cpu.kernel.gather import tap
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, from_bits, inline, kernel, spread
 from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import (
-    CACHE_LINE,
-    int_at,
-    load,
-    prefetch,
-    read,
-    rest_as,
-    store,
-    write,
-)
+from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, read, rest_as, store, write
 
 
 @inline
@@ -104,43 +94,3 @@ def read_separable(
                 store(strip, band + 1, at + i, b * scale)
                 store(strip, band + 2, at + i, c * scale)
                 store(strip, band + 3, at + i, d * scale)
-
-
-@kernel
-def read_upright_bytes(
-    source: Source, image: np.ndarray, tile: Tile, y_step: int, work: np.ndarray, first_row: int, strip: np.ndarray
-) -> None:
-    """Bilinear on up to four bytes a pixel: gathers along x first, and keeps the last two rows for the next to share.
-
-    It takes eleven work rows: offsets, weights, which source rows are kept, and four bands for an even and an odd row.
-    """
-    offsets, weights, held, kept, bands = first_row, first_row + 1, first_row + 2, first_row + 3, source.bands
-    if tile.top == 0:
-        store(work, held, 0, spread(-1))
-        for i in range(0, tile.pitch, LANES):
-            x, across = between(load(work, L.XS, i), source.width)
-            store(work, offsets, i, x * bands)
-            store(work, weights, i, across)
-    even, odd = int_at(work, held, 0), int_at(work, held, 1)
-    for y in range(tile.rows):
-        upper, down = between(load(work, L.YS, y * y_step), source.height)
-        store(work, L.OFFSETS, 0, upper)
-        top = int_at(work, L.OFFSETS, 0)
-        for row in range(top, top + 2):
-            if row != even and row != odd:
-                even, odd = (even, row) if row & 1 else (row, odd)
-                start, slot = min(row, source.height - 1) * source.row_bytes, kept + 4 * (row & 1)
-                for i in range(0, source.width * bands + CACHE_LINE, CACHE_LINE):
-                    prefetch(image, start + source.ahead + i)
-                for i in range(0, tile.pitch, LANES):
-                    (left, right), across = byte_pairs(image, start, bands, work, offsets, i), load(work, weights, i)
-                    for band in range(4):
-                        if band < bands:
-                            store(work, slot + band, i, lerp(byte(left, 8 * band), byte(right, 8 * band), across))
-        above, below = kept + 4 * (top & 1), kept + 4 * (~top & 1)
-        for i in range(0, tile.pitch, LANES):
-            for band in range(4):
-                if band < bands:
-                    v = lerp(load(work, above + band, i), load(work, below + band, i), down)
-                    store(strip, band, y * tile.pitch + i, v)
-    store(work, held, 0, where(count_up() == 0, even, spread(odd)))

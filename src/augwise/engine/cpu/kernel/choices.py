@@ -1,0 +1,99 @@
+"""How to run a requested pass: which sampler, what tiles, and how much scratch memory."""
+
+import numpy as np
+
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel
+from augwise.engine.cpu.kernel.layout import Request, Source, Target
+from augwise.engine.cpu.kernel.upright import UPRIGHT_ROWS
+
+TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
+TURNED_WIDTH = 32  # a turned pass walks down source columns, so its tiles are squarer
+FIELD_WIDTH = 64  # so are a field's, whose rows share its grid's cells
+TURN = 0.05  # the slope from which a pass counts as turned
+CACHED = 1 << 22  # bytes of a result that are worth keeping in cache
+
+
+@inline
+def _sampler(asked: Request, plain: bool) -> int:
+    """`plain` says that no more than four source pixels make each value."""
+    if not asked.bands:
+        return L.NO_IMAGE
+    small = asked.dtype == L.UINT8 and asked.bands <= 4 and not asked.nodata_at
+    if asked.weights == L.EXACT and not asked.moves and (asked.bands == 1 or asked.bands == 3) and not asked.nodata_at:
+        return L.ROWS
+    if small and plain and asked.upright and asked.weights != L.CLOSEST:
+        return L.UPRIGHT_BYTES
+    if plain and asked.bands > 4:
+        return L.DEEP
+    if asked.weights < L.BOX:
+        return L.NEAREST
+    if asked.upright and not asked.nodata_at:
+        return L.SEPARABLE
+    return L.TAPS if not plain else L.BILINEAR_BYTES if small else L.BILINEAR
+
+
+@inline
+def _taps(weights: int, footprint: float) -> int:
+    if weights == L.BOX:
+        return int(footprint) + (1 if footprint == int(footprint) else 2)
+    return 4 if weights == L.CUBIC else 8 if weights == L.LANCZOS else 1
+
+
+@inline
+def _tile_width(asked: Request, sampler: int, table: np.ndarray) -> int:
+    most = TURNED_WIDTH if abs(table[4]) > TURN * abs(table[2]) else TILE
+    for move in range(asked.moves):
+        if table[L.MOVES_AT + move * L.MOVE_SIZE] == L.FIELD and most > FIELD_WIDTH:
+            most = FIELD_WIDTH
+    whole = (asked.width + LANES - 1) & -LANES
+    return whole if sampler >= L.SEPARABLE or whole < most else most
+
+
+@kernel
+def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int) -> tuple[Source, Target]:
+    """The sizes in bytes are those of the whole buffers."""
+    weights = asked.weights
+    sampler = _sampler(asked, weights <= L.BOX and table[0] == 1 and table[1] == 1)
+    width = _tile_width(asked, sampler, table)
+    height = (TILE if asked.most_bands <= 4 else TILE // 2) // width or 1
+    # How far on in the source the next tile lies, for prefetching.
+    across, down = int(table[2] * width), int(table[4] * width)
+    if width >= asked.width:
+        across, down = 0, int(table[5] * (height + 2))
+
+    at, last, takes_mean, fills = asked.steps_at, 0, False, False
+    while at < len(table):
+        takes_mean, fills = takes_mean or table[at] == L.MEAN, fills or table[at] == L.FILL
+        at, last = at + int(table[at + 1]), at
+    rescale_at = last if last and asked.planar and table[last] == L.RESCALE else 0
+
+    row, mask_row = image_bytes // asked.image_rows, mask_bytes // asked.mask_rows
+    pixel, mask_pixel = row // asked.image_columns, mask_row // asked.mask_columns
+    taps_x, taps_y, ahead = _taps(weights, table[0]), _taps(weights, table[1]), down * row + across * pixel
+    source = Source(
+        asked.dtype, asked.bands, asked.window_height, asked.window_width, pixel, row,
+        sampler, weights, taps_x, taps_y, asked.nodata_at, ahead,
+    )  # fmt: skip
+    target = Target(
+        asked.out_dtype, asked.out_bands, asked.height, asked.width, asked.planar,
+        height, width, asked.most_bands * takes_mean,
+        asked.moves, asked.steps_at, rescale_at, int(fills or mask_pixel > 0),
+        mask_pixel, mask_row, down * mask_row + across * mask_pixel, int(asked.out_bytes >= CACHED),
+    )  # fmt: skip
+    return source, target
+
+
+@inline
+def scratch_sizes(asked: Request, source: Source, target: Target) -> tuple[int, int, int, int]:
+    """In floats: the length of a row, how many work rows and strip rows there are, and the length of the line."""
+    size, work_rows, line = target.tile_height * target.tile_width, L.COVERAGE + target.moves, target.tile_width
+    if source.sampler >= L.SEPARABLE:
+        work_rows += UPRIGHT_ROWS + 2 * source.taps_x
+        line += source.width
+    tiles = 1
+    if target.kept_rows:
+        tiles = -(-target.height // target.tile_height) * -(-target.width // target.tile_width)
+    # The extra cache line keeps rows out of each other's cache sets.
+    length = (size if size > LANES * LANES else LANES * LANES) + LANES
+    return length, work_rows, tiles * asked.most_bands + 3, (line + 2 * LANES) * asked.most_bands

@@ -1,0 +1,179 @@
+"""The compiled entry point that correlates an HWC frame with a kernel, mirroring its border.
+
+Bands stay interleaved: a row is one long run of values, in which the next pixel lies `bands` on. A kernel is a sum of
+terms, each of which weighs whole rows into a line, and then that line's shifts. Missing values weigh nothing.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import types
+
+from augwise.engine.cpu.kernel.buffers import Memory, as_rows
+from augwise.engine.cpu.kernel.gather import Four
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
+from augwise.engine.cpu.kernel.layout import FLOAT32, for_each_dtype
+from augwise.engine.cpu.kernel.loading import on_first_use
+from augwise.engine.cpu.kernel.maths import clip
+from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
+
+Array = np.ndarray
+RUN = 4 * LANES  # values summed at once, so that no sum waits for its last addition
+
+# Rows of scratch memory. The first four repeat a number for each band. A LINE has its mirrored border on both sides.
+FLOORS, CEILINGS, NODATA, BESIDE, LINE, LINE_WEIGHTS, SUMS, SUM_WEIGHTS = range(8)
+ROWS = 8
+
+
+@inline
+def _mirrored(place: int, size: int) -> int:
+    while size > 1 and not 0 <= place < size:
+        place = -place if place < 0 else 2 * (size - 1) - place
+    return place if size > 1 else 0
+
+
+@inline
+def _valid(v: Floats, rows: Array, i: int) -> Floats:
+    return (v == v) & (v != load(rows, NODATA, i))
+
+
+@inline
+def _add(sums: Four, v: Four, weight: float) -> Four:
+    return sums[0] + v[0] * weight, sums[1] + v[1] * weight, sums[2] + v[2] * weight, sums[3] + v[3] * weight
+
+
+@inline
+def _load_run(rows: Array, row: int, i: int) -> Four:
+    return (
+        load(rows, row, i),
+        load(rows, row, i + LANES),
+        load(rows, row, i + 2 * LANES),
+        load(rows, row, i + 3 * LANES),
+    )
+
+
+@inline
+def _store_run(rows: Array, row: int, i: int, v: Four) -> None:
+    for k in range(4):
+        store(rows, row, i + k * LANES, v[k])
+
+
+@for_each_dtype
+@kernel
+def _mark_gaps(values: Array, y: int, length: int, rows: Array, gaps: Array) -> None:
+    found = spread(0.0) > 0.0
+    for i in range(0, length, LANES):
+        prefetch(values, (y + 1) * length + i)
+        v = read(values, y * length + i)
+        found |= (v != v) | (v == load(rows, NODATA, i))
+    gaps[y] = any_of(found)
+
+
+@for_each_dtype
+@kernel
+def _weigh_rows(values: Array, starts: Array, weights: Array, taps: int, length: int, rows: Array, margin: int) -> None:
+    zero = spread(0.0)
+    for i in range(0, length, RUN):
+        sums = zero, zero, zero, zero
+        for tap in range(taps):
+            sums = _add(sums, read_square(values, starts[tap] + i, LANES, 2 * LANES), weights[tap])
+        _store_run(rows, LINE, margin + i, sums)
+
+
+@for_each_dtype
+@kernel
+def _weigh_valid(
+    values: Array, starts: Array, weights: Array, taps: int, length: int, rows: Array, margin: int
+) -> None:
+    for i in range(0, length, LANES):
+        sums = shares = spread(0.0)
+        for tap in range(taps):
+            v = read(values, starts[tap] + i)
+            valid = _valid(v, rows, i)
+            sums, shares = where(valid, sums + v * weights[tap], sums), where(valid, shares + weights[tap], shares)
+        store(rows, LINE, margin + i, sums)
+        store(rows, LINE_WEIGHTS, margin + i, shares)
+
+
+@kernel
+def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int, fresh: bool) -> None:
+    """Mirrors the line into its margins, and adds its weighted shifts to the row of sums that goes with it."""
+    reach, zero, sums_row = len(weights) // 2, spread(0.0), line - LINE + SUMS
+    for step in range(2 * reach):
+        x = step - reach if step < reach else width + step - reach
+        for band in range(bands):
+            rows[line, (reach + x) * bands + band] = rows[line, (reach + _mirrored(x, width)) * bands + band]
+    for i in range(0, width * bands, RUN):
+        sums = (zero, zero, zero, zero) if fresh else _load_run(rows, sums_row, i)
+        for tap in range(len(weights)):
+            if weights[tap]:
+                sums = _add(sums, _load_run(rows, line, i + tap * bands), weights[tap])
+        _store_run(rows, sums_row, i, sums)
+
+
+@for_each_dtype
+@kernel
+def _write_row(values: Array, raw_out: Array, start: int, length: int, rows: Array, whole: bool, total: float) -> None:
+    """`total` is the kernel's sum where values are missing, and otherwise 0."""
+    out = rest_as(raw_out, 0, values.dtype)
+    for i in range(0, length, LANES):
+        v = own = load(rows, SUMS, i)
+        if total:
+            own, share = read(values, start + i), load(rows, SUM_WEIGHTS, i)
+            v = where(share > 1e-4, v * total / share, own)
+        v = clip(v, load(rows, FLOORS, i), load(rows, CEILINGS, i))
+        v = where((nearest(v) if whole else v) == load(rows, NODATA, i), load(rows, BESIDE, i), v)
+        write(out, start + i, where(_valid(own, rows, i), v, own) if total else v, length - i)
+
+
+def _entry(sources: str) -> Callable[..., None]:
+    def correlate(
+        frame: tuple[int, int, int, int],
+        image: Array,
+        out: Array,
+        down: Array,
+        across: Array,
+        limits: Array,
+        total: float,
+    ) -> None:
+        """`frame` is the dtype, height, width and bands. `down` and `across` have a row for each term, and `limits` the
+        first four ROWS. `total` is the kernel's sum, or 0 to promise that no value is missing.
+        """
+        sources  # noqa: B018
+        dtype, height, width, bands = frame
+        length, margin, reach = width * bands, across.shape[1] // 2 * bands, down.shape[1] // 2
+        pitch = (length + 2 * margin + 2 * RUN) & -LANES
+        scratch, gaps = np.zeros(4 * ROWS * pitch + CACHE_LINE, np.uint8), np.zeros(height, np.uint8)
+        starts, weights = np.zeros(down.shape[1], np.int64), np.zeros(down.shape[1], np.float32)
+        rows = as_rows(scratch, ROWS, pitch)
+        for row in range(LINE):
+            for i in range(0, length + LANES, bands):
+                for band in range(min(bands, length + LANES - i)):
+                    rows[row, i + band] = limits[row, band]
+        scanned = 0
+        for y in range(height):
+            while total and scanned < min(y + reach + 1, height):
+                _mark_gaps(dtype, image, scanned, length, rows, gaps)
+                scanned += 1
+            gapped = False
+            for near in range(max(y - reach, 0), scanned):
+                gapped |= gaps[near] > 0
+            for term in range(len(down)):
+                taps = 0
+                for tap in range(down.shape[1]):
+                    if down[term, tap]:
+                        starts[taps], weights[taps] = _mirrored(y + tap - reach, height) * length, down[term, tap]
+                        taps += 1
+                if gapped:
+                    _weigh_valid(dtype, image, starts, weights, taps, length, rows, margin)
+                else:
+                    _weigh_rows(dtype, image, starts, weights, taps, length, rows, margin)
+                for line in range(LINE, LINE + 1 + gapped):
+                    _weigh_shifts(rows, line, across[term], width, bands, term == 0)
+            _write_row(dtype, image, out, y * length, length, rows, dtype != FLOAT32, total if gapped else 0.0)
+
+    return correlate
+
+
+_FRAME, _RAW, _MATRIX = types.UniTuple(types.int64, 4), Memory(types.uint8), types.float32[:, ::1]
+compiled = on_first_use(_entry, types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64))

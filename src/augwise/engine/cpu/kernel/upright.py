@@ -1,0 +1,93 @@
+"""Bilinear resizing, flips and shifts of up to four bytes a pixel, which is how most photos are read.
+
+It blends along x first, and keeps the last two source rows for the next output row to share. Tiles are as in
+`separable`.
+"""
+
+import numpy as np
+
+from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.bilinear import between, blend_across, both_weights, paired, share
+from augwise.engine.cpu.kernel.coordinates import SUBPIXELS
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch2, pick_bytes
+from augwise.engine.cpu.kernel.lanes import LANES, any_of, first_of, inline, kernel, least, spread
+from augwise.engine.cpu.kernel.layout import Source, Tile
+from augwise.engine.cpu.kernel.maths import lerp
+from augwise.engine.cpu.kernel.memory import CACHE_LINE, int_at, load, load_ints, prefetch, rows_from, store
+
+# Its own work rows. The two source rows take four each, an even one and then an odd one.
+OFFSETS, WEIGHTS, STARTS, PLACES, EVEN, ODD, KEPT = range(7)
+UPRIGHT_ROWS = KEPT + 8
+
+
+@inline
+def _prepare_columns(source: Source, work: np.ndarray, own: np.ndarray, pitch: int) -> None:
+    for i in range(0, pitch, LANES):
+        x, across = between(load(work, L.XS, i), source.width)
+        offsets = x * source.bands
+        store(own, OFFSETS, i, offsets)
+        store(own, WEIGHTS, i, both_weights(across))
+        # Where the lanes' pixels lie close enough to be picked: from which byte on, and their places in `paired` order.
+        start = min(least(offsets), max(source.width * source.bands - REACH, 0))  # no line that isn't prefetched
+        far = any_of(offsets > start + REACH - 2 * source.bands)
+        store(own, STARTS, i, spread(-1 if far else start))
+        store(own, PLACES, i, (offsets - start) * 0x01010101 + (0x01000100 + source.bands * 0x01010000))
+    store(own, EVEN, 0, spread(-1))
+    store(own, ODD, 0, spread(-1))
+
+
+@inline
+def _blend_row(source: Source, bands: int, image: np.ndarray, row: int, own: np.ndarray, pitch: int) -> None:
+    start, slot = min(row, source.height - 1) * source.row_bytes, KEPT + 4 * (row & 1)
+    for i in range(0, source.width * bands + CACHE_LINE, CACHE_LINE):
+        prefetch(image, start + source.ahead + i)
+    for i in range(0, pitch, LANES):
+        first, places = int_at(own, STARTS, i), load_ints(own, PLACES, i)
+        if CAN_PICK and first >= 0:
+            pairs = pick_bytes(image, start + first, places), pick_bytes(image, start + first, places + 0x02020202)
+        else:
+            low, high = fetch2(image, start, own, OFFSETS, i)
+            pairs = paired(low, high, bands)
+        weights = load_ints(own, WEIGHTS, i)
+        for band in range(4):
+            if band < bands:
+                store(own, slot + band, i, blend_across(pairs, band, weights) * (1.0 / SUBPIXELS))
+
+
+@inline
+def _blend_rows(
+    source: Source,
+    bands: int,
+    image: np.ndarray,
+    tile: Tile,
+    y_step: int,
+    work: np.ndarray,
+    own: np.ndarray,
+    strip: np.ndarray,
+) -> None:
+    for y in range(tile.rows):
+        upper, beyond = between(load(work, L.YS, y * y_step), source.height)
+        top, down = first_of(upper), share(beyond)
+        for row in range(top, top + 2):
+            if int_at(own, EVEN + (row & 1), 0) != row:
+                store(own, EVEN + (row & 1), 0, spread(row))
+                _blend_row(source, bands, image, row, own, tile.pitch)
+        above, below = KEPT + 4 * (top & 1), KEPT + 4 * (~top & 1)
+        for i in range(0, tile.pitch, LANES):
+            for band in range(4):
+                if band < bands:
+                    v = lerp(load(own, above + band, i), load(own, below + band, i), down)
+                    store(strip, band, y * tile.pitch + i, v)
+
+
+@kernel
+def read_upright_bytes(
+    source: Source, image: np.ndarray, tile: Tile, y_step: int, work: np.ndarray, first_row: int, strip: np.ndarray
+) -> None:
+    own = rows_from(work, first_row)
+    if tile.top == 0:
+        _prepare_columns(source, work, own, tile.pitch)
+    if source.bands == 3:
+        _blend_rows(source, 3, image, tile, y_step, work, own, strip)
+    else:
+        _blend_rows(source, source.bands, image, tile, y_step, work, own, strip)
