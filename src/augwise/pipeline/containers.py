@@ -16,6 +16,7 @@ from augwise.ops.base import Op
 from augwise.ops.frame import Frame
 
 MOST_DEPTH = 32
+MOST_OPS = 10_000  # where picking again multiplies them
 
 
 def _ops(given: Any) -> tuple[Op, ...]:
@@ -45,6 +46,11 @@ class Container(Op, abstract=True):
     @cached_property
     def depth(self) -> int:
         return 1 + max((op.depth for op in self.transforms if isinstance(op, Container)), default=0)
+
+    @cached_property
+    def most_ops(self) -> int:
+        """How many ops one call can apply."""
+        return sum(op.most_ops if isinstance(op, Container) else 1 for op in self.transforms)
 
     def __len__(self) -> int:
         return len(self.transforms)
@@ -108,6 +114,17 @@ class SomeOf(Container):
     n: Annotated[WholeRange, within(0, 1000)] = (1, 1)
     replace: bool = False
     p: Probability = 1.0
+
+    def __post_init__(self) -> None:
+        if self.replace and self.most_ops > MOST_OPS:
+            raise self.refuse(
+                f"it could apply {self.most_ops:,} ops in one call, and the limit is {MOST_OPS:,}. Lower n."
+            )
+
+    @cached_property
+    def most_ops(self) -> int:
+        each = [op.most_ops if isinstance(op, Container) else 1 for op in self.transforms]
+        return self.n[1] * max(each, default=0) if self.replace else sum(each)
 
     def picks(self, rng: Stream) -> list[int]:
         places, count = range(len(self.members)), rng.integer(self.n)
