@@ -14,7 +14,7 @@ Key = int | tuple["Key", ...]
 Pair = tuple[float, float]
 T = TypeVar("T")
 
-_words = struct.Struct("<16I").unpack
+_words, _last_word = struct.Struct("<16I").unpack, struct.Struct("<60xI").unpack
 _WORD = 2.0**-32
 
 
@@ -30,7 +30,7 @@ def spell(key: Key) -> bytes:
 
 def fires(path: bytes, p: float) -> bool:
     """`Stream(path).chance(p)`, without making the stream."""
-    return _words(blake2b(path).digest())[-1] * _WORD < p
+    return _last_word(blake2b(path).digest())[0] * _WORD < p
 
 
 class Stream:
@@ -62,13 +62,15 @@ class Stream:
 
     def uniform(self, limits: float | Pair, name: str = "") -> float:
         low, high = limits if isinstance(limits, tuple) else (limits, limits)
-        value = low + (high - low) * (self.word() * _WORD)
+        value = low + (high - low) * ((self._left.pop() if self._left else self.word()) * _WORD)
         return value if self.log is None else self.note(name, value)
 
     def integer(self, limits: float | Pair, name: str = "") -> int:
         """Uniform over the integers from low to high, both included."""
         low, high = limits if isinstance(limits, tuple) else (limits, limits)
-        value = int(low) + (self.word() * (int(high) - int(low) + 1) >> 32)
+        if not (type(low) is type(high) is int):
+            low, high = int(low), int(high)
+        value = low + ((self._left.pop() if self._left else self.word()) * (high - low + 1) >> 32)
         return value if self.log is None else self.note(name, value)
 
     def choice(self, items: Sequence[T], name: str = "") -> T:

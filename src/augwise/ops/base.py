@@ -121,7 +121,8 @@ class Op(Record, abstract=True):
 
     def apply(self, frame: Frame, path: bytes) -> None:
         if frame.applied is None:
-            frame.add(self.draw(Stream(path), frame))
+            if steps := self.draw(Stream(path), frame):
+                frame.add(steps)
         else:
             log: dict[str, Any] = {}
             frame.applied.append((type(self).__name__, log))

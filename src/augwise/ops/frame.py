@@ -19,7 +19,7 @@ class Frame:
     """Collects the steps of one sample. No pixel of the image is read or written while it does."""
 
     # Set on an instance only where they differ, which keeps a frame cheap to make.
-    scale = 1.0  # what to multiply lengths in pixels by, inside a recipe written for another frame size
+    scale: float = 1  # what to multiply lengths in pixels by, inside a recipe written for another frame size
     tensor = False  # ToTensorV2 was reached
     transpose_mask = False
     always = False  # every op that can fire does, for `explain`

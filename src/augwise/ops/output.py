@@ -1,7 +1,7 @@
 """The ops that end a pipeline: changing units, and handing over to PyTorch."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -46,8 +46,13 @@ class Normalize(Finishing):
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         if self.normalization == "standard":
-            return [_standard(self.mean, self.std, self.max_pixel_value, frame.bands)]
+            return self._standard(frame.units.bands)
         return [Measure("normalization", self._from_image, rescales=True)]
+
+    @cached_property
+    def _standard(self) -> Callable[[int], Sequence[Step]]:
+        """The steps for each count of bands."""
+        return cache(partial(_standard, self.mean, self.std, self.max_pixel_value))
 
     def _from_image(self, image: np.ndarray, units: Units) -> list[Rescale]:
         values = units.decode(image).reshape(-1, units.bands)
@@ -65,11 +70,10 @@ class Normalize(Finishing):
         return [Rescale(tuple(per_band(gains, units.bands, "")), tuple(per_band(offsets, units.bands, "")))]
 
 
-@lru_cache(maxsize=64)
-def _standard(mean: PerBand, std: PerBand, most: float, bands: int) -> Rescale:
+def _standard(mean: PerBand, std: PerBand, most: float, bands: int) -> tuple[Rescale]:
     means, deviations = per_band(mean, bands, "Normalize's mean"), per_band(std, bands, "Normalize's std")
     offsets = tuple(-m / s for m, s in zip(means, deviations, strict=True))
-    return Rescale(tuple(1 / (most * s) for s in deviations), offsets)
+    return (Rescale(tuple(1 / (most * s) for s in deviations), offsets),)
 
 
 class ToFloat(Finishing):

@@ -16,8 +16,9 @@ from augwise.ops.resize import Resizing
 
 class Zooming(Resizing, abstract=True):
     def zoom(self, rng: Stream, left: int, top: int, height: int, width: int, size: tuple[int, int]) -> Sequence[Step]:
-        rng.note("window", (left, top, left + width, top + height))
-        return [crop(left, top, height, width), self.resize(height, width, *size)]
+        if rng.log is not None:
+            rng.note("window", (left, top, left + width, top + height))
+        return crop(left, top, height, width), self.resize(height, width, *size)
 
 
 def anywhere(rng: Stream, frame: Frame, height: int, width: int) -> tuple[int, int]:

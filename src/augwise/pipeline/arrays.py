@@ -43,9 +43,10 @@ def _array(value: Any, name: str, labels: bool) -> np.ndarray:
 
 def as_image(value: Any, name: str) -> np.ndarray:
     """HW or HWC, in this machine's byte order. Tensors are CHW."""
-    image = value if type(value) is np.ndarray else _array(value, name, labels=False)
-    if image is not value and image.ndim == 3 and is_tensor(value):
-        image = image.transpose(1, 2, 0)
+    image = value
+    if type(value) is not np.ndarray:
+        image = _array(value, name, labels=False)
+        image = image.transpose(1, 2, 0) if image.ndim == 3 and is_tensor(value) else image
     shape = image.shape
     if not (2 <= len(shape) <= 3 and image.size):
         raise InputError(f"{name} must be HW or HWC and not empty, but its shape is {shape}. For many, use batch.")

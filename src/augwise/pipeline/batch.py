@@ -19,6 +19,8 @@ from augwise.pipeline.settings import Settings
 from augwise.pipeline.threads import for_each
 
 Arrays = Any  # a list of arrays, or one stacked array
+SMALL = 2**16  # bytes of a sample
+RUN = 64  # small samples that are drawn before any of them is executed
 
 
 @dataclass
@@ -121,23 +123,23 @@ def run_stage(
         name: [None] * count for name in ("masks", "soft_masks", "blended_masks") if getattr(batch, name) is not None
     }
 
-    def work(index: int) -> None:
+    def draw(index: int) -> tuple[int, Frame, np.ndarray, Units]:
         frame, image = frame_of(pipe, batch, index)
         before = frame.units
-        draw_frame(pipe, members[index], frame, paths[index])
-        if index == 0:
-            new.tensor |= frame.tensor
-            new.transpose_mask |= frame.transpose_mask
-            new.planar = last and new.tensor
-        size, bands = (frame.height, frame.width), (frame.bands,)
-        out = None if index == 0 else new.images[index]
-        if out is not None:
-            _check_alike("images", index, bands + size if new.planar else size + bands, frame.units.dtype, out)
-        result, masks = run(frame.steps, image, before, frame.source_masks, pipe.ignore_index, new.planar, out)
-        if out is None:
-            new.images = blocks.empty((count, *result.shape), result.dtype)
-            new.images[0] = result
-        units[index] = frame.units
+        return index, draw_frame(pipe, members[index], frame, paths[index]), image, before
+
+    def shape_of(frame: Frame) -> tuple[int, int, int]:
+        bands = frame.units.bands
+        return (bands, frame.height, frame.width) if new.planar else (frame.height, frame.width, bands)
+
+    def execute(index: int, frame: Frame, image: np.ndarray, before: Units) -> None:
+        out, units[index] = new.images[index], frame.units
+        _check_alike("images", index, shape_of(frame), frame.units.dtype, out)
+        masks = run(frame.steps, image, before, frame.source_masks, pipe.ignore_index, new.planar, out)[1]
+        if followers or pipe.mirror_classes:
+            follow(index, frame, masks)
+
+    def follow(index: int, frame: Frame, masks: list[np.ndarray]) -> None:
         swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()
         if swaps and new.labels is not None:
             new.labels[index] = swap_label(new.labels[index], swaps)
@@ -148,10 +150,20 @@ def run_stage(
                 soft = move_soft_mask(frame.steps, getattr(batch, name)[index], name)
                 results[index] = swap_planes(soft, swaps) if swaps and soft.ndim == 3 else soft
 
-    work(0)  # it shows what to allocate
-    if threads is None and max(batch.images[0].nbytes, new.images[0].nbytes) < 2**16:
-        threads = 1  # such samples are nearly all Python, so threads would only queue for the GIL
-    for_each(work, range(1, count), threads)
+    drawn = _, first, image, _ = draw(0)  # it shows what to allocate
+    new.tensor |= first.tensor
+    new.transpose_mask |= first.transpose_mask
+    new.planar = last and new.tensor
+    new.images = blocks.empty((count, *shape_of(first)), first.units.dtype)
+    if (threads is None or threads == 1) and max(image.nbytes, new.images[0].nbytes) < SMALL:
+        execute(*drawn)
+        # Such samples are nearly all Python. Threads would only queue for the GIL, and the CPU predicts the
+        # interpreter far better when it does one job many times than two in turn.
+        for start in range(1, count, RUN):
+            for drawn in list(map(draw, range(start, min(start + RUN, count)))):
+                execute(*drawn)
+    else:
+        for_each(lambda index: execute(*(draw(index) if index else drawn)), range(count), threads)
     if not new.planar and batch.images[0].ndim == 2 and new.images.shape[3] == 1:
         new.images = new.images[..., 0]
     new.units = units

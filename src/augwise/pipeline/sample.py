@@ -27,7 +27,10 @@ def draw_frame(pipe: Settings, members: Members, frame: Frame, path: bytes) -> F
     if pipe.frame:
         frame.scale = max(frame.height, frame.width) / pipe.frame
     for place, op in members:
-        op.offer(frame, path + place)
+        if op.p == 1:
+            op.apply(frame, path + place)
+        else:
+            op.offer(frame, path + place)
     return frame
 
 
@@ -35,7 +38,8 @@ def new_frame(pipe: Settings, image: np.ndarray) -> tuple[Frame, np.ndarray]:
     """A frame for an HW or HWC image, and the image as HWC."""
     if image.ndim == 2:
         image = image[..., None]
-    return Frame(image.shape[0], image.shape[1], units_of(image, pipe.value_range, pipe.nodata, pipe.rgb)), image
+    height, width, _ = image.shape
+    return Frame(height, width, units_of(image, pipe.value_range, pipe.nodata, pipe.rgb)), image
 
 
 def kinds_of(pipe: Settings) -> dict[str, str]:
@@ -67,23 +71,36 @@ class Sample:
 
     def __init__(self, pipe: Settings, kinds: dict[str, str], targets: dict[str, Any]) -> None:
         self.pipe, self.kinds, self.targets = pipe, kinds, targets
-        for name in targets:
-            if name not in kinds:
-                raise InputError(
-                    f"Unknown target {name!r}.{suggest(name, kinds)} Declare further images or masks in "
-                    "additional_targets, and the labels of boxes or keypoints in label_fields."
-                )
-        if "image" not in targets:
-            check_many(targets.get("images", ()), "images")
-            if not len(targets.get("images", ())):
-                raise InputError("A call needs an image: pipe(image=image).")
-        self.given = targets["image"] if "image" in targets else targets["images"][0]
-        self.image = as_image(self.given, "image")
-        self.size = self.image.shape[:2]
         self.masks: list[np.ndarray] = []
         self.boxes: dict[str, np.ndarray] = {}
-        for name, value in targets.items():
-            kind = kinds[name]
+        self.alone = len(targets) == 1 and "image" in targets
+        self.given = targets["image"] if self.alone else self._first_image()
+        self.image = as_image(self.given, "image")
+        if not self.alone:
+            self._read_others()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.image.shape[:2]
+
+    def _first_image(self) -> Any:
+        targets = self.targets
+        for name in targets:
+            if name not in self.kinds:
+                raise InputError(
+                    f"Unknown target {name!r}.{suggest(name, self.kinds)} Declare further images or masks in "
+                    "additional_targets, and the labels of boxes or keypoints in label_fields."
+                )
+        if "image" in targets:
+            return targets["image"]
+        check_many(targets.get("images", ()), "images")
+        if not len(targets.get("images", ())):
+            raise InputError("A call needs an image: pipe(image=image).")
+        return targets["images"][0]
+
+    def _read_others(self) -> None:
+        for name, value in self.targets.items():
+            kind = self.kinds[name]
             if kind == "mask":
                 self.masks.append(as_mask(value, name, self.size))
             elif kind == "images":
@@ -111,6 +128,8 @@ class Sample:
     def run(self, members: Members, path: bytes, log: list[Any] | None = None) -> tuple[dict[str, Any], Frame]:
         pipe = self.pipe
         frame, image, masks = self._run_image(self.given, self.image, self.masks, members, path, log)
+        if self.alone:
+            return {"image": image}, frame
         swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()
         moved = iter([swap_values(mask, swaps) for mask in masks] if swaps else masks)
         result: dict[str, Any] = {}
@@ -152,7 +171,7 @@ class Sample:
         tensor = frame.tensor or (given is not image and is_tensor(given))
         result, masks = run(frame.steps, planes, units, masks, frame.ignore_index, tensor)
         if tensor:
-            flat = image.ndim == 2 and not frame.tensor and len(result) == 1
+            flat = not frame.tensor and image.ndim == 2 and len(result) == 1
             return frame, to_tensor(result[0] if flat else result, given), masks
         return frame, result[..., 0] if image.ndim == 2 and result.shape[2] == 1 else result, masks
 

@@ -12,7 +12,7 @@ from augwise.engine.cpu.copies import copy_through
 from augwise.engine.cpu.interleaved import run_interleaved
 from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.cpu.launch import launch
-from augwise.engine.plan import Fill, Pass, plan
+from augwise.engine.plan import PLAIN, Fill, Pass, plan
 from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Paint, Rescale, Step, Warp
 from augwise.engine.units import LIMITS, Units
 
@@ -30,24 +30,24 @@ def run(
     if image.dtype not in DTYPES:
         return _run_converted(steps, image, units, planar, out), run_masks(steps, masks, ignore_index)
     jobs = plan(steps, image.shape[0], image.shape[1])
-    if not jobs or (planar and not isinstance(jobs[-1], Pass)):
-        sized = [job for job in jobs if isinstance(job, Pass)]
-        jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
-    given, moved = image, list(masks)
-    for job in jobs:
-        if isinstance(job, Pass):
-            last = job is jobs[-1]
-            image, units, moved = _run_pass(
-                job, image, units, moved, ignore_index, planar and last, out if last else None
-            )
-        else:
-            image, units = _run_barrier(job, image, units)
-            moved = [barriers.call_on_mask(job, mask) for mask in moved]
-    if out is not None and image is not out:
-        out[...] = image
-    elif image is given:
-        image = image.copy()
-    return image, _unshared(moved, masks) if masks else moved
+    if len(jobs) == 1 and isinstance(job := jobs[0], Pass):
+        result, _, moved = _run_pass(job, image, units, masks, ignore_index, planar, out)
+    else:
+        if not jobs or (planar and not isinstance(jobs[-1], Pass)):
+            sized = [job for job in jobs if isinstance(job, Pass)]
+            jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
+        result, moved = image, list(masks)
+        for job in jobs:
+            if isinstance(job, Pass):
+                how = (planar, out) if job is jobs[-1] else (False, None)
+                result, units, moved = _run_pass(job, result, units, moved, ignore_index, *how)
+            else:
+                result, units = _run_barrier(job, result, units)
+                moved = [barriers.call_on_mask(job, mask) for mask in moved]
+        result, moved = result.copy() if result is image else result, _unshared(moved, masks)
+    if out is not None and result is not out:
+        out[...] = result
+    return result, moved
 
 
 def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: int | None = None) -> list[np.ndarray]:
@@ -69,17 +69,17 @@ def _run_pass(
     job: Pass,
     image: np.ndarray,
     units: Units,
-    masks: list[np.ndarray],
+    masks: Sequence[np.ndarray],
     ignore_index: int | None,
     planar: bool,
     out: np.ndarray | None,
 ) -> tuple[np.ndarray, Units, list[np.ndarray]]:
     done = []
-    if job.interpolation is None and not planar and all(type(step) is Fill for step in job.pixels):
+    if not planar and job.interpolation is None and all(type(step) is Fill for step in job.pixels):
         image = copy_through(job, image, [_fill_of(units, move.border) for move in job.moves])
     elif not (planar or job.moves) and (result := run_interleaved(job, image, units)) is not None:
         image = result
-    elif not job.upright and job.footprint != (1, 1):
+    elif not job.upright and job.footprint != PLAIN:
         averaging, rest = job.averaging_first()
         image, _, units = launch(rest, _average(averaging, image, units), units, planar=planar, out=out)
     elif masks and job.interpolation:  # the first mask shares the image's coordinates
@@ -88,7 +88,7 @@ def _run_pass(
         done.append(mask)
     else:
         image, _, units = launch(job, image, units, None, (), planar, out)
-    return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else masks
+    return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else done
 
 
 def _average(job: Pass, image: np.ndarray, units: Units) -> np.ndarray:
@@ -102,11 +102,11 @@ def _average(job: Pass, image: np.ndarray, units: Units) -> np.ndarray:
 def _fill_of(units: Units, border: Border | None) -> bytes:
     if border is None or border.mode != "constant":
         return bytes(units.bands * units.dtype.itemsize)
-    return units.encode(np.array([[units.paint(border.fill, invents=True)]], np.float32)).tobytes()
+    return units.encode(np.array([[units.border_fill(border.fill)]], np.float32)).tobytes()
 
 
 def _follow(
-    job: Pass, moved: list[np.ndarray], waiting: list[np.ndarray], ignore_index: int | None
+    job: Pass, moved: list[np.ndarray], waiting: Sequence[np.ndarray], ignore_index: int | None
 ) -> list[np.ndarray]:
     """Moves the masks that are still waiting, and paints them all."""
     moved = moved + [copy_through(job, mask, labels.fills(mask, job.moves, ignore_index)) for mask in waiting]
