@@ -134,3 +134,12 @@ def test_mirror_classes_are_named_as_in_the_labels(tmp_path, pair):
     np.testing.assert_array_equal(batch.masks[0], stripes([2, 0, 1]))
     with pytest.raises(InputError, match="mirror_classes has 0"):
         Loader(Cache(dataset), [0], recipe.replace(mirror_classes=[(0, 1)]), 1)
+
+
+@pytest.mark.parametrize(
+    ("values", "fill", "index"), [([1, 2, 3], 2, 1), ([1, 2, 3], 0, 255), ([0, 255], 255, 1), ([0, 255], 0, 0)]
+)
+def test_fill_mask_is_a_value_of_the_labels(tmp_path, values, fill, index):
+    dataset = opened(pairs(tmp_path, masks=lambda _: stripes(values)))
+    recipe = aw.Compose([aw.OneOf([aw.Pad(4, fill_mask=fill)], p=1)])
+    assert Loader(Cache(dataset), [0], recipe, 1).batch(0).masks[0, 0, 0] == index

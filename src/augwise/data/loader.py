@@ -185,7 +185,18 @@ def fitted(pipe: "Compose", dataset: Dataset) -> "Compose":
     known = {"nodata": dataset.spec.nodata, "rgb": dataset.spec.rgb}
     stated = {name: value for name, value in known.items() if value is not None}
     mirrored = [[_class_index(dataset.classes, name) for name in pair] for pair in pipe.mirror_classes]
+    if dataset.task == "segmentation":
+        pipe = _filling_indices(pipe, dataset.classes)
     return pipe.replace(ignore_index=IGNORE, num_classes=len(dataset.classes), mirror_classes=mirrored, **stated)
+
+
+def _filling_indices(op: Any, classes: Classes) -> Any:
+    """A recipe's `fill_mask` is a value of the user's labels. One that is no class becomes ignored."""
+    if hasattr(op, "transforms"):
+        return op.copy(transforms=[_filling_indices(member, classes) for member in op.transforms])
+    if (fill := getattr(op, "fill_mask", None)) is None:
+        return op
+    return op.copy(fill_mask=int(classes.encode(np.array([[fill]]))[0, 0]))
 
 
 def _class_index(classes: Classes, name: int | str) -> int:
