@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-import augwise as aw
 from augwise.errors import InputError
 from augwise.files import held, write_text
 from augwise.models import save_model
 from augwise.models.records import FORMAT
 from augwise.models.store import CARD, WEIGHTS
+from augwise.recipes import dumps
 from augwise.train.fit import Fitted, TrainedOn
 from augwise.train.history import CurvePoint
 from augwise.train.settings import TrainSettings
@@ -35,7 +35,7 @@ class Training(BaseModel):
 def save_run(folder: Path, fitted: Fitted) -> None:
     record = Training(**{name: getattr(fitted, name) for name in Training.model_fields if name != "format"})
     write_text(folder / TRAINING, record.model_dump_json(indent=2))
-    aw.save(fitted.recipe, folder / RECIPE)
+    write_text(folder / RECIPE, dumps(fitted.recipe))
     save_model(fitted.model, folder)
 
 
