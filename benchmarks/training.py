@@ -2,10 +2,10 @@
 
     python benchmarks/training.py DATA lesions --work /tmp/quality
 
-DATA holds lesions/, faces/ and burn-scars/. A hash of each lesion's id, or of the file's name, puts 70% in training,
-15% in validation and 15% in test. The 15 burn scars are too few for that, so each third of them is the test set once.
-Both sides write predictions for the test images, and `augwise evaluate` scores them. Finished sides are kept in --work,
-and not run again. On a busy machine, set OMP_NUM_THREADS=1 and use --clock cpu.
+DATA holds lesions/, faces/ and burn-scars/. A hash of each lesion's id, or of the file's name, sets 15% aside as the
+test set. The 15 burn scars are too few for that, so each third of them is the test set once. Both sides get the rest,
+and write predictions for the test images, which `augwise evaluate` scores. Finished steps are kept in --work, and not
+run again. Run it on an idle machine.
 """
 
 import argparse
@@ -29,8 +29,7 @@ def hashed(text):
 
 
 def part_of(group):
-    percent = hashed(group) % 100
-    return "train" if percent < 70 else "val" if percent < 85 else "test"
+    return "train" if hashed(group) % 100 < 85 else "test"
 
 
 def table(path):
@@ -49,7 +48,7 @@ def rounds(folder):
         parts = [[part_of(lesion[image.stem]) for image in images]]
     else:
         ranked = sorted(images, key=lambda image: hashed(image.stem))
-        cycle = ["test"] * 5 + ["val"] + ["train"] * 9
+        cycle = ["test"] * 5 + ["train"] * 10
         parts = [[cycle[(ranked.index(image) + shift) % 15] for image in images] for shift in (0, 5, 10)]
     return [
         [(file, part, file.parent.name) for files in (images, masks) for file, part in zip(files, each, strict=True)]
@@ -84,45 +83,30 @@ def main():
     parser.add_argument("set", choices=METRIC)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--clock", choices=("wall", "cpu"), default="wall", help="which time the baseline gets as much of"
-    )
-    parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--rounds", type=int, help="stop after this many rounds")
     given = parser.parse_args()
     shared, seed = given.work / given.set, ("--seed", given.seed)
     work = shared / f"seed-{given.seed}"
     work.mkdir(parents=True, exist_ok=True)
 
     times = {"augwise": [], "baseline": []}
-    for index, files in enumerate(rounds(given.data / given.set)):
+    for index, files in enumerate(rounds(given.data / given.set)[: given.rounds]):
         data, tests, run = shared / f"data-{index}", shared / f"tests-{index}", work / f"run-{index}"
         lay_out(files, data, tests, shared / "truth")
         ours = timed(work / f"train-{index}.json", *AUGWISE, "train", data, "-o", run, *seed)
         timed(work / f"predict-{index}.json", *AUGWISE, "predict", run, tests, "-o", work / "augwise")
         times["augwise"].append(ours)
-        if not given.no_baseline:
-            plain = (
-                *BASELINE,
-                data,
-                tests,
-                work / "baseline",
-                "--seconds",
-                ours[given.clock],
-                "--clock",
-                given.clock,
-                *seed,
-            )
-            times["baseline"].append(timed(work / f"baseline-{index}.json", *plain))
+        plain = (*BASELINE, data, tests, work / "baseline", "--seconds", ours["wall"], *seed)
+        times["baseline"].append(timed(work / f"baseline-{index}.json", *plain))
 
     for side, spent in times.items():
-        if spent:
-            command = [*AUGWISE, "evaluate", str(work / side), str(shared / "truth"), "--json"]
-            scores = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-            wall, cpu = (sum(each[kind] for each in spent) / len(spent) for kind in ("wall", "cpu"))
-            print(
-                f"{given.set}, {side}: {METRIC[given.set]} {scores[METRIC[given.set]]:.4f} on {scores['samples']} test "
-                f"images; {wall:.0f} s wall and {cpu:.0f} s CPU a model"
-            )
+        command = [*AUGWISE, "evaluate", str(work / side), str(shared / "truth"), "--json"]
+        scores = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        wall, cpu = (sum(each[kind] for each in spent) / len(spent) for kind in ("wall", "cpu"))
+        print(
+            f"{given.set}, {side}: {METRIC[given.set]} {scores[METRIC[given.set]]:.4f} on {scores['samples']} test "
+            f"images; {wall:.0f} s wall and {cpu:.0f} s CPU a model"
+        )
 
 
 if __name__ == "__main__":

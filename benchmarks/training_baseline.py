@@ -14,7 +14,7 @@ import os
 import time
 from pathlib import Path
 
-START = {time.monotonic: time.monotonic(), time.process_time: 0}
+START = time.monotonic()
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
 import albumentations as A  # noqa: E402
@@ -49,11 +49,11 @@ def augmentation(segmenting, raster):
     return A.Compose([A.Resize(SIZE, SIZE), A.HorizontalFlip(), *turns, affine, A.RandomBrightnessContrast()])
 
 
-def train(model, images, targets, augment, to_batch, seconds, clock):
+def train(model, images, targets, augment, to_batch, seconds):
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=1e-2, fused=True)
     cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-3, total_steps=CYCLE, pct_start=0.1)
-    dice, begun, order, steps = smp.losses.DiceLoss("binary"), clock(), [], 0
-    while (done := (clock() - begun) / (START[clock] + seconds - begun)) < 1:
+    dice, begun, order, steps = smp.losses.DiceLoss("binary"), time.monotonic(), [], 0
+    while (done := (time.monotonic() - begun) / (START + seconds - begun)) < 1:
         while len(order) < BATCH:
             order += torch.randperm(len(images)).tolist()
         picked, order = order[:BATCH], order[BATCH:]
@@ -109,7 +109,6 @@ def main():
     parser.add_argument(
         "--seconds", type=float, required=True, help="from the start of the process to that of prediction"
     )
-    parser.add_argument("--clock", choices=("wall", "cpu"), default="wall")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     torch.manual_seed(given.seed)
@@ -136,8 +135,7 @@ def main():
         model = smp.Unet("tu-resnet18", encoder_weights=True, in_channels=len(mean))
     augment = augmentation(not classes, raster)
     augment.set_random_seed(given.seed)
-    clock = time.monotonic if given.clock == "wall" else time.process_time
-    steps = train(model.to(memory_format=torch.channels_last), images, targets, augment, to_batch, given.seconds, clock)
+    steps = train(model.to(memory_format=torch.channels_last), images, targets, augment, to_batch, given.seconds)
     print(f"The baseline took {steps} steps of {BATCH}.")
     predict(model, sorted(given.images.iterdir()), to_batch, classes, given.out)
 

@@ -9,6 +9,7 @@ from segmentation_models_pytorch.encoders import get_encoder
 from augwise.errors import InputError
 from augwise.models.build import backbone_of, build_network, pretraining_statistics
 from augwise.models.names import ARCHITECTURES
+from augwise.models.spectral import Whitening
 from augwise.models.transunet import ENCODERS
 
 SMALL = "test_resnet"
@@ -32,6 +33,7 @@ def from_hub(name):
         ("nnunet", 32),
         ("resnet18", 50),
         ("mobilenetv3_small_100", 64),
+        ("spectral-mobilenetv3_small_100", 51),
         ("unet", 64),
         ("unetplusplus-test_resnet", 64),
         ("deeplabv3plus-resnet10t", 64),
@@ -66,6 +68,16 @@ def test_a_classifier_has_a_head_outside_its_backbone(name):
 
 def test_every_architecture_of_segmentation_models_pytorch_has_a_name():
     assert set(ARCHITECTURES) == set(MODEL_ARCHITECTURES_MAPPING)
+
+
+def test_whitening_decorrelates_the_bands_and_learns_only_in_training():
+    torch.manual_seed(0)
+    images = 0.8 * torch.randn(8, 1, 128, 128) + 0.6 * torch.randn(8, 5, 128, 128)
+    whitening = Whitening(5)
+    assert torch.allclose(whitening.eval()(images), images)
+    whitening.train()(images)
+    covariance = whitening.eval()(images).transpose(0, 1).flatten(1).cov()
+    torch.testing.assert_close(covariance, torch.eye(5), atol=0.1, rtol=0)
 
 
 def test_the_hybrid_transunet_has_the_original_number_of_parameters():

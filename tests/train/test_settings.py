@@ -35,6 +35,13 @@ def test_rasters_train_on_crops_that_fit_and_on_their_own_statistics(tmp_path):
     assert (settings.crop, settings.size, settings.normalize) == (True, 32, "data")
 
 
+def test_many_bands_get_the_spectral_model_and_small_crops_a_larger_batch(tmp_path):
+    split = make_splits(dataset := open_dataset(scenes(tmp_path))).replicate(0)
+    chosen = [resolve(TrainSettings(device="cpu", size=size), dataset, split) for size in (64, 128, 256)]
+    assert [each.batch_size for each in chosen] == [16, 9, 4]
+    assert chosen[0].model.startswith("spectral-")
+
+
 def test_photos_cut_into_patches_are_never_resized(disc_folder):
     dataset = open_dataset(disc_folder, DataOptions(patch=32))
     data = dataset, make_splits(dataset).replicate(0)

@@ -17,6 +17,7 @@ from augwise.errors import InputError
 from augwise.models.light_unet import STRIDES, LightUNet
 from augwise.models.names import CUSTOM, PLAIN, ModelName, parse_name
 from augwise.models.plain import PlainClassifier, PlainUNet, instance_norm
+from augwise.models.spectral import WIDTH, SpectralUNet
 from augwise.models.transunet import TransUNet
 
 # timm warns of the classifier weights that an encoder has no use for. `_from_file` checks for what matters.
@@ -93,7 +94,7 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
         file = _cached(config) if weights == "pretrained" else weights
         if file and file != "random":
             options["pretrained_cfg_overlay"] = {"file": file, "custom_load": file.endswith(".npz")}
-    if name.family not in ("classifier", "transunet", "light"):
+    if name.family not in ("classifier", "transunet", "light", "spectral"):
         return _from_smp(name, bands, outputs, weights, options)
 
     options.update(pretrained=weights != "random", in_chans=bands)
@@ -116,7 +117,10 @@ def _on_encoder(name: ModelName, bands: int, outputs: int, size: int, weights: s
     if not stages:
         raise InputError(f"{name.encoder} has no feature pyramid for a U-Net. Use --model dpt-{name.encoder}.")
     encoder: Any = timm.create_model(name.encoder, features_only=True, out_indices=stages, **options)
-    return LightUNet(encoder, encoder.feature_info.channels(), encoder.feature_info.reduction(), outputs)
+    pyramid = (encoder, encoder.feature_info.channels(), encoder.feature_info.reduction())
+    if name.family == "spectral":
+        return SpectralUNet(LightUNet(*pyramid, WIDTH), bands, outputs)
+    return LightUNet(*pyramid, outputs)
 
 
 def _cached(config: PretrainedCfg | None) -> str | None:

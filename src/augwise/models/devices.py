@@ -34,7 +34,7 @@ def place(module: nn.Module, device: torch.device) -> None:
     module.to(device)
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
-            layer.weight.data = layer.weight.data.contiguous(memory_format=layout(device))
+            layer.weight.data = layer.weight.data.to(memory_format=layout(device))
 
 
 def cpu_has_bfloat16() -> bool:

@@ -27,9 +27,12 @@ class LightUNet(nn.Module):
         self.head = nn.Conv2d(widths[-1], outputs, 1)
 
     def forward(self, images: Tensor) -> Tensor:
+        return resized(self.head(self.decode(images)).float(), images.shape[-2:])
+
+    def decode(self, images: Tensor) -> Tensor:
         maps = [each.permute(0, 3, 1, 2) if self._channels_last else each for each in self.encoder(images)]
         features = self.squeeze(maps.pop())
         for block in self.blocks:
             skip = maps.pop()
             features = block(torch.cat([nn.functional.interpolate(features, size=skip.shape[-2:]), skip], dim=1))
-        return resized(self.head(features).float(), images.shape[-2:])
+        return features

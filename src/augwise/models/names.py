@@ -21,7 +21,7 @@ _DEFAULT_ENCODER = "resnet18"
 @dataclass(frozen=True)
 class ModelName:
     family: str
-    """One of PLAIN or ARCHITECTURES, 'transunet', 'light' (our U-Net) or 'classifier'."""
+    """One of PLAIN or ARCHITECTURES, 'transunet', 'light' or 'spectral' (our U-Nets), or 'classifier'."""
     encoder: str | None = None
     from_timm: bool = True
 
@@ -44,6 +44,8 @@ def _parse(name: str, task: str) -> ModelName:
     family, _, encoder = name.partition("-")
     family = family.lower().replace("+", "plus")
     if family == "transunet" and encoder.startswith("vit_") and _in_timm(encoder):
+        return ModelName(family, encoder)
+    if family == "spectral" and _in_timm(encoder):
         return ModelName(family, encoder)
     if family in ARCHITECTURES:
         return _with_encoder(family, encoder.removeprefix("tu-") or _DEFAULT_ENCODER)

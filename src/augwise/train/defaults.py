@@ -16,6 +16,8 @@ from augwise.train.presets import published
 from augwise.train.processes import launched
 from augwise.train.settings import Plan, TrainSettings
 
+_ENCODER = "mobilenetv3_large_100.ra_in1k"
+
 
 @dataclass(frozen=True)
 class _Budget:
@@ -28,15 +30,23 @@ class _Budget:
     least_steps: int
     most_steps: int
 
+    def batch_size_at(self, size: int) -> int:
+        """A batch of a few large crops becomes one of more, up to 16, where they are smaller."""
+        return max(self.batch_size, min(16, self.batch_size * self.size**2 // size**2))
 
-def _budget(task: str, device: str, trial: bool) -> _Budget:
-    """On a CPU, the models that scored best for their time: about a minute of one core for a trial, or else eight."""
+
+def _budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
+    """On a CPU, the models that scored best for their time: about a minute of one core for a trial, or else seven."""
     if device != "cpu":
         model = "resnet18" if trial else "resnet34"
         return _Budget(model, 1e-3, 224, 32, *((30, 300, 1000) if trial else (80, 1000, 20_000)))
-    if task == "segmentation":
-        return _Budget("mobilenetv3_large_100.ra_in1k", 1e-3, 128, 16, *((20, 150, 350) if trial else (45, 360, 1800)))
-    return _Budget("resnet18.a1_in1k", 2e-3, 128, 16, *((20, 150, 300) if trial else (45, 280, 1400)))
+    if dataset.task == "classification":
+        return _Budget("resnet18.a1_in1k", 2e-3, 128, 16, *((20, 150, 300) if trial else (45, 280, 1400)))
+    if trial:
+        return _Budget(_ENCODER, 1e-3, 128, 16, 20, 150, 350)
+    if crop:
+        return _Budget("spectral-" * (dataset.spec.bands > 3) + _ENCODER, 3e-3, 192, 4, 45, 400, 3200)
+    return _Budget(_ENCODER, 1e-3, 128, 16, 45, 360, 1800)
 
 
 def resolve(
@@ -48,13 +58,13 @@ def resolve(
     """
     given = _with_preset(settings, dataset.task, recipe)
     device = str(find_device(given.device))
-    budget = _budget(dataset.task, device, trial)
-    model = given.model or budget.model
-    name = None if model == CUSTOM else parse_name(model, dataset.task)
     segmenting = dataset.task == "segmentation"
     crop = segmenting and (dataset.raster or _in_patches(dataset)) if given.crop is None else given.crop
+    budget = _budget(dataset, crop, device, trial)
+    model = given.model or budget.model
+    name = None if model == CUSTOM else parse_name(model, dataset.task)
     size = given.size or (name and fixed_size(name)) or min(budget.size, _useful_size(dataset, split, crop))
-    batch_size = given.batch_size or budget.batch_size * launched()
+    batch_size = given.batch_size or budget.batch_size_at(size) * launched()
     per_epoch = steps_per_epoch(dataset, split, size if crop else None, batch_size)
     usual_steps = int(np.clip(budget.epochs * per_epoch, budget.least_steps, budget.most_steps))
     steps = given.steps or (math.ceil(given.epochs * per_epoch) if given.epochs else usual_steps)
@@ -91,7 +101,7 @@ def has_time_for(members: int, settings: TrainSettings, dataset: Dataset, split:
     if settings.preset or settings.model or settings.steps or settings.epochs:
         return False
     plan = Plan.of(resolve(settings, dataset, split))
-    return members * plan.steps <= _budget(dataset.task, plan.device, trial=False).most_steps
+    return members * plan.steps <= _budget(dataset, plan.crop, plan.device, trial=False).most_steps
 
 
 def _usual_rate(name: ModelName | None) -> float:
