@@ -2,12 +2,15 @@
 
 import dataclasses
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
 
 import augwise as aw
 from augwise.ops.mixing import Mixing
+from augwise.pipeline.device import DeviceBatch
+from tests.devices import DEVICES, uncompiled
 from tests.ops.examples import OPS, name_of
 from tests.pictures import RANGES, as_unit, smooth, speckled
 
@@ -16,11 +19,18 @@ keeping_units = pytest.mark.parametrize("op", [op for op in OPS if not op.finish
 LABELS = np.array([0, 3, 257, 1203])
 
 
+@pytest.fixture(params=["numba", *DEVICES])
+def augment(request):
+    """`on_numba`, or the same on the PyTorch executor."""
+    with uncompiled(request.param):
+        yield on_numba if request.param == "numba" else partial(on_torch, request.param)
+
+
 def labels_for(image):
     return LABELS[np.random.default_rng(1).integers(0, 4, image.shape[:2])]
 
 
-def augment(op, image, key=0, **settings):
+def on_numba(op, image, key=0, **settings):
     """The image and mask, as arrays with the image HWC. A mixing op gets a partner."""
     mask = labels_for(image)
     if not isinstance(op, Mixing):
@@ -34,9 +44,19 @@ def augment(op, image, key=0, **settings):
     return result["image"], result["mask"]
 
 
+def on_torch(device, op, image, key=0, **settings):
+    pipe, mask = aw.Compose([op], seed=0, **settings), labels_for(image)
+    images, masks = ([array, array[::-1]] if pipe.mixes else [array] for array in (image, mask))
+    key = key or ()  # the first sample of that batch draws what a call with key 0 does
+    batch = DeviceBatch(pipe, device, key, images=images, masks=None if pipe.blends else masks).run()
+    result = batch["images"][0].cpu().numpy()
+    assert result.flags.c_contiguous
+    return np.moveaxis(result, 0, 2).copy(), mask if pipe.blends else batch["masks"][0].cpu().numpy()
+
+
 @keeping_units
 @pytest.mark.parametrize("dtype", RANGES)
-def test_keeps_the_dtype_the_range_and_the_labels(op, dtype):
+def test_keeps_the_dtype_the_range_and_the_labels(augment, op, dtype):
     low, high = RANGES[dtype]
     for bands in (1, 2, 3, 4, 5, 13):
         image = speckled(23, 37, bands, dtype)
@@ -55,7 +75,7 @@ def test_keeps_the_dtype_the_range_and_the_labels(op, dtype):
 
 @every_op
 @pytest.mark.parametrize("size", [(1, 1), (1, 7), (7, 1), (2, 2), (3, 50), (17, 16)], ids=str)
-def test_runs_on_tiny_and_odd_sizes(op, size):
+def test_runs_on_tiny_and_odd_sizes(augment, op, size):
     for key, image in enumerate([speckled(*size), speckled(*size, 1, "float32")[..., 0], speckled(*size, 5, "int16")]):
         result, mask = augment(op, image, key)
         assert result.shape[:2] == mask.shape
@@ -63,7 +83,7 @@ def test_runs_on_tiny_and_odd_sizes(op, size):
 
 
 @every_op
-def test_views_and_read_only_arrays_give_what_a_copy_gives(op):
+def test_views_and_read_only_arrays_give_what_a_copy_gives(augment, op):
     whole = speckled(60, 50, 6, "uint16")
     whole.flags.writeable = False
     for view in whole, whole[::-2, 5:40], whole[..., ::-2], whole.transpose(1, 0, 2), whole.astype(">u2"):
@@ -71,7 +91,7 @@ def test_views_and_read_only_arrays_give_what_a_copy_gives(op):
 
 
 @keeping_units
-def test_strength_follows_the_value_range(op):
+def test_strength_follows_the_value_range(augment, op):
     unit = as_unit(smooth(40, 48))
     expected = augment(op, unit.astype(np.float32))[0]
     deep = augment(op, np.rint(unit * 255 * 40).astype(np.uint16), value_range=(0, 255 * 40))[0]
@@ -82,7 +102,7 @@ def test_strength_follows_the_value_range(op):
 @pytest.mark.parametrize(
     ("dtype", "nodata"), [("float32", np.nan), ("float32", -9999), ("int16", -9999), ("uint8", 255)]
 )
-def test_nodata_stays_nodata_and_harms_no_neighbour(op, dtype, nodata):
+def test_nodata_stays_nodata_and_harms_no_neighbour(augment, op, dtype, nodata):
     def missing(image):
         return np.isnan(image) | (image == nodata)
 
@@ -100,7 +120,7 @@ def test_nodata_stays_nodata_and_harms_no_neighbour(op, dtype, nodata):
 
 
 @keeping_units
-def test_an_image_of_nodata_alone_is_no_error(op):
+def test_an_image_of_nodata_alone_is_no_error(augment, op):
     result = augment(op, np.full((12, 12, 3), np.nan, np.float32))[0]
     assert np.isnan(result).any() or op.family == "geometric"
     assert not np.isinf(result).any()
@@ -109,14 +129,14 @@ def test_an_image_of_nodata_alone_is_no_error(op):
 @every_op
 def test_survives_pickling_and_saving(op, tmp_path):
     image, pipe = speckled(30, 30), aw.Compose([op])
-    expected = augment(op, image)[0]
+    expected = on_numba(op, image)[0]
     copies = [pickle.loads(pickle.dumps(pipe))]
     for name in "op.yaml", "op.json":
         aw.save(pipe, tmp_path / name)
         copies.append(aw.load(tmp_path / name))
     for copy in copies:
         assert copy == pipe
-        assert np.array_equal(augment(copy.transforms[0], image)[0], expected)
+        assert np.array_equal(on_numba(copy.transforms[0], image)[0], expected)
 
 
 @every_op

@@ -111,7 +111,7 @@ def _locate(route: Tensor, grids: Sequence[Tensor], ys: Tensor, xs: Tensor) -> t
 
 
 def _shift(grid: Tensor, y: Tensor, x: Tensor, rows: Tensor, count: Tensor) -> Tensor:
-    samples, planes = torch.arange(len(grid), device=grid.device)[:, None, None, None], grid.movedim(3, 1)
+    samples, planes = torch.arange(len(grid), device=grid.device)[:, None, None, None], grid[..., :2].movedim(3, 1)
     top, left = _within(y, rows - 1), _within(x, count - 1)
     a, b, c, d = (_read(planes, samples, top + down, left + across) for down in (0, 1) for across in (0, 1))
     upper, lower = a + (b - a) * (x - left), c + (d - c) * (x - left)
@@ -137,8 +137,10 @@ def _within(x: Tensor, size: Tensor) -> Tensor:
 
 
 def _read(stack: Tensor, rows: Tensor, y: Tensor, x: Tensor) -> Tensor:
-    """Every band, at indices that have 1 in the bands' place."""
-    return stack[rows[:, 0], :, y[:, 0], x[:, 0]].movedim(-1, 1)
+    """Every band, at indices for each band or for all."""
+    if y.shape[1] == 1:
+        return stack[rows[:, 0], :, y[:, 0], x[:, 0]].movedim(-1, 1)
+    return stack[rows, torch.arange(y.shape[1], device=y.device).view(-1, *[1] * (y.ndim - 2)), y, x]
 
 
 def _nearest(source: Tensor, route: Tensor, rows: Tensor, x: Tensor, y: Tensor) -> Tensor:
@@ -148,10 +150,9 @@ def _nearest(source: Tensor, route: Tensor, rows: Tensor, x: Tensor, y: Tensor) 
     return _read(source, rows.long(), y + top.long(), x + left.long())
 
 
-def _weigh(x: Tensor, start: Tensor, size: Tensor, span: Tensor, taps: Tensor, kind: str) -> tuple[Tensor, Tensor]:
-    """The pixels around x along one axis, and their weights, with the taps in a new third dimension."""
-    x, start, size, span = (tensor[:, :, None] for tensor in (x, start, size, span))
-    pixel = (x - (0.5 * span if kind == "area" else 0.5 * len(taps) - 0.5)).floor() + taps[:, None, None]
+def _tap(x: Tensor, start: Tensor, size: Tensor, span: Tensor, kind: str, tap: Tensor | int) -> tuple[Tensor, Tensor]:
+    """Along one axis, pixel number `tap` of those around x, and its weight."""
+    pixel = (x - (0.5 * span if kind == "area" else 0.5 * _TAPS[kind] - 0.5)).floor() + tap
     away = (pixel + 0.5 - x).abs()
     if kind == "cubic":
         near = (away * 1.25 - 2.25) * away * away + 1
@@ -170,17 +171,29 @@ def resample(source: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:
     grids, (ys, xs, *taps) = rest[: slots // 3], rest[slots // 3 : -2]
     widths = 4 + slots * _SLOT, slots * (1 + bands), 1 + bands, 1 + 4 * bands, bands, bands
     route, paints, coding, then, floor, ceiling, across, down, blends, rows = columns(numbers, *widths)
-    left, top, height, width = route[:, :4].split(1, 1)
     x, y, coverages = _locate(route, grids, ys, xs)
+    if kind == "linear" and torch.compiler.is_compiling():  # only what has the result's shape joins its kernel
+        x, y = x.expand(-1, bands, -1, -1), y.expand(-1, bands, -1, -1)
     centre = decode(_nearest(source, route, rows, x, y), coding[:, :, 0, 0])
-    taps = taps or [torch.arange(_TAPS[kind], device=source.device)] * 2
-    y, y_weight = _weigh(y, top, height, down, taps[0], kind)
-    x, x_weight = _weigh(x, left, width, across, taps[1], kind)
-    around = _read(source, rows.long()[..., None, None], y[:, :, :, None], x[:, :, None])
-    # Summing differences from the nearest value keeps a flat image exactly flat, and a copy exact.
-    change = decode(around, coding[:, :, 0, 0]) - centre[:, :, None, None]
-    valid, weight = change.abs() < inf, y_weight[:, :, :, None] * x_weight[:, :, None]
-    change = where(valid, change * weight, 0.0).sum((2, 3)) / where(valid, weight, 0.0).sum((2, 3))
+    parts = [centre, rows.long(), x, y, across, down, *route[:, :4].split(1, 1)]
+
+    def weighed(parts: list[Tensor], tap_y: Tensor | int, tap_x: Tensor | int) -> tuple[Tensor, Tensor]:
+        centre, rows, x, y, across, down, left, top, height, width = parts
+        (y, y_weight), (x, x_weight) = (
+            _tap(y, top, height, down, kind, tap_y),
+            _tap(x, left, width, across, kind, tap_x),
+        )
+        # Summing differences from the nearest value keeps a flat image exactly flat, and a copy exact.
+        change, weight = decode(_read(source, rows, y, x), coding[:, :, 0, 0]) - centre, y_weight * x_weight
+        return where(change.abs() < inf, change * weight, 0.0), where(change.abs() < inf, weight, 0.0)
+
+    if kind == "linear":
+        a, b, c, d = weighed(parts, 0, 0), weighed(parts, 0, 1), weighed(parts, 1, 0), weighed(parts, 1, 1)
+        change = (a[0] + b[0] + c[0] + d[0]) / (a[1] + b[1] + c[1] + d[1])
+    else:  # the taps are two more dimensions, so that one graph serves any number of them
+        taps = taps or [torch.arange(_TAPS[kind], device=source.device)] * 2
+        changes, weights = weighed([part[..., None, None] for part in parts], taps[0][:, None], taps[1])
+        change = changes.sum((4, 5)) / weights.sum((4, 5))
     values = where(change.isnan() | (blends == 0), centre, centre + change).clamp(floor, ceiling)
     return affine(_paint(values, paints, coverages), then[:, :, 0, 0])
 

@@ -39,7 +39,9 @@ def encode(values: Tensor, numbers: Tensor, dtype: torch.dtype) -> Tensor:
         values = values if dtype.is_floating_point else values.round()
         lands = values == nodata
     values = where(values.isnan(), blank, where(lands, beside, values))
-    return (where(values > 32767, values - 65536, values) if dtype == torch.int16 else values).to(dtype)
+    if dtype == torch.int16:
+        values = where(values > 32767, values - 65536, values)
+    return (values if dtype.is_floating_point else values.int()).to(dtype)  # a float past 127 may saturate as a byte
 
 
 def affine(values: Tensor, numbers: Tensor) -> Tensor:
@@ -53,7 +55,7 @@ class _Ranges:
     def __init__(self, values: Tensor, numbers: Tensor, *widths: int) -> None:
         ranges, *self.rest = columns(numbers, 4 * values.shape[1], *widths)
         self.low, self.span, self.floor, self.ceiling = (ranges[:, k::4] for k in range(4))
-        self.unit = (values - self.low) / self.span
+        self.unit = (values - self.low) * (1 / self.span)
 
     def stored(self, unit: Tensor) -> Tensor:
         return (unit * self.span + self.low).clamp(self.floor, self.ceiling)
