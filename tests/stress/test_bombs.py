@@ -77,6 +77,10 @@ BOMBS = {
     "long.yaml": ("#" * 300_000, "256 KiB"),
     "deep.yaml": ("[" * 5000, "nested too deeply"),
     "deep.json": ("[" * 100_000, "nested too deeply"),
+    "picks.yaml": (
+        "transforms: [" + "{SomeOf: {n: 999, replace: true, transforms: [" * 4 + "D4" + "]}}" * 4 + "]",
+        "10,000",
+    ),
     "containers.json": (nested(40), "at most 32 deep"),
 }
 

@@ -58,7 +58,7 @@ def _geojson(path: Path) -> Features:
     from shapely.geometry import shape
 
     document = json.loads(path.read_bytes())
-    features = [document] if document["type"] == "Feature" else document["features"]
+    features = document.get("features", [document if document["type"] == "Feature" else {"geometry": document}])
     name = str(document["crs"]["properties"].get("name")) if document.get("crs") else "CRS84"
     code = re.search(r"EPSG.*?(\d+)$|CRS84$", name, re.I)
     if not code:
