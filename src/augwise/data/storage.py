@@ -17,11 +17,13 @@ _DEFAULT_GB = 20.0
 def cache_folder(data: Path) -> Path | None:
     """`AUGWISE_CACHE`, or the user's cache folder, but never one inside the data. None if none can be written."""
     usual = Path(os.environ.get("AUGWISE_CACHE") or user_cache_path("augwise"))
-    spare = Path(tempfile.gettempdir()) / f"augwise-{Path.home().name}"
-    for folder in (usual.expanduser().resolve() / "decoded", spare.resolve()):
+    spare = Path(tempfile.gettempdir()).resolve() / f"augwise-{Path.home().name}"
+    for folder in (usual.expanduser().resolve() / "decoded", spare):
         if not folder.is_relative_to(data):
             with suppress(OSError):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if folder == spare:
+                    folder.chmod(0o700)  # which fails if another user made it, and could plant pixels there
                 if os.access(folder, os.W_OK):
                     return folder
     return None
