@@ -137,13 +137,15 @@ def test_takes_lists_and_targets_that_are_still_on_the_host(device):
     images = [pictures(1, 20 + extra, 30 - extra)[0] for extra in range(4)]
     masks = [speckled(*image.shape[1:], 2) for image in images]
     assert_alike(pipe, images, device, levels=0, masks=masks, labels=[1, 2, 3, 4])
+    unlike = [pictures(1)[0], pictures(1, dtype="uint16")[0]]
+    assert_alike(aw.Compose([aw.RandomGamma(p=1), aw.ToFloat()], seed=0), unlike, device)
     names = pipe.batch(moved(images, device), labels=["left"] * 4, key=0, executor="torch")["labels"]
     assert list(names) == list(pipe.batch(images, labels=["left"] * 4, key=0)["labels"]) and "rightmost" in names
 
 
 def test_a_leading_crop_is_all_that_is_uploaded():
     scene = np.broadcast_to(np.uint8(7), (100_000, 100_000, 3))
-    batch = DeviceBatch(aw.Compose([aw.RandomCrop(8, 9), aw.D4(p=0)]), "cpu", 0, images=[scene] * 2)
+    batch = DeviceBatch(aw.Compose([aw.RandomCrop(8, 9, pad_if_needed=True)]), "cpu", 0, images=[scene] * 2)
     assert torch.equal(batch.run()["images"], torch.full((2, 3, 8, 9), 7, dtype=torch.uint8))
 
 
@@ -162,6 +164,23 @@ def test_autocast_changes_nothing(device):
     pipe, images = aw.Compose([aw.Blur(p=1)], seed=0), pictures(dtype="float32")
     with torch.autocast(device, torch.bfloat16):
         assert_alike(pipe, images, device, levels=0.01)
+
+
+@every_device
+def test_the_default_dtype_changes_nothing(device):
+    pipe = aw.Compose([aw.Rotate(p=1), aw.ColorJitter(p=1), aw.GaussNoise(p=1), aw.Blur(p=1)], seed=0)
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert_alike(pipe, pictures(dtype="float32"), device, levels=2)
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@every_device
+def test_a_missing_label_spreads_only_to_those_it_is_mixed_with(device):
+    labels = torch.tensor([[np.nan, 1.0]] + [[0.5, 2.0]] * 7)
+    result = assert_alike(aw.Compose([aw.CutMix(p=0.7)], seed=0), pictures(8), device, labels=labels)
+    assert 0 < result["labels"].isnan().sum() < 4
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,7 @@ class DeviceBatch:
             samples = executor.finish(works, self.device)
             columns = {name: _alike(name, [sample[name] for sample in samples]) for name in columns}
             if stage % 2 and "labels" in columns and (shares.diagonal() != 1).any():
-                labels = stacked(columns["labels"])
-                columns["labels"] = rows_of((upload(shares, self.device)[:, :, None, None, None] * labels).sum(1))
+                columns["labels"] = _shared(stacked(columns["labels"]), shares)
             if stage == 0 and pipe.mixes:
                 self._soften(columns, classes or pipe.num_classes)
         if "blended_masks" in columns:
@@ -108,8 +107,10 @@ class DeviceBatch:
         return {name: result[name] for name in ("images", "masks", "soft_masks", "labels") if name in result}
 
     def _is_there(self, value: Any) -> bool:
+        """Whether it is on the device, with one dtype and band count. Anything else goes by way of the host."""
         items = value if isinstance(value, (list, tuple)) and value else [value]
-        return all(isinstance(item, Tensor) and item.device == self.device for item in items)
+        there = all(isinstance(item, Tensor) and item.device == self.device for item in items)
+        return there and len({(item.dtype, item.shape[:-2]) for item in items}) == 1
 
     def _units(self, index: int, image: np.ndarray) -> Units:
         declared = self.pipe.value_range, self.pipe.nodata, self.pipe.rgb
@@ -252,6 +253,14 @@ def _extremes(images: list[Picture], units: Units, device: torch.device) -> np.n
     """Each image as two pixels that have its range. A batch whose steps need a range waits once for this."""
     values = decode(stacked(images), upload(np.array([decoding(units)], np.float32), device)).nan_to_num(0, 0, 0)
     return torch.stack(values.flatten(2).aminmax(dim=2), 1)[:, None].numpy(force=True).astype(units.dtype)
+
+
+def _shared(labels: Tensor, shares: np.ndarray) -> list[Picture]:
+    """`shares` @ `labels`, over the few partners that each sample has, so that another's NaN stays out."""
+    partners = np.argsort(-shares, axis=1)[:, : np.count_nonzero(shares, axis=1).max()]
+    weights = np.take_along_axis(shares, partners, 1).clip(0)
+    theirs = labels[upload(np.where(weights > 0, partners, partners[:, :1]), labels.device)]
+    return rows_of((theirs * upload(weights, labels.device)[:, :, None, None, None]).sum(1))
 
 
 @cache

@@ -21,9 +21,10 @@ def correlate(own: Tensor, source: Tensor, numbers: Tensor, kernels: Tensor, dim
     )
     source = source.gather(2, ys[..., None].expand(-1, bands, -1, size[1]))
     source = source.gather(3, xs[:, :, None].expand(-1, bands, source.shape[2], -1))
-    weights = kernels[:, None].expand(-1, bands, *kernels.shape[1:]).reshape(count * bands, 1, -1, side)
+    weights = kernels[:, None].expand(-1, bands, *kernels.shape[1:]).contiguous().view(count * bands, 1, -1, side)
 
     def apply(planes: Tensor) -> Tensor:
+        # On contiguous float32 this is PyTorch's own depthwise kernel. cuDNN's might round to TF32.
         planes = planes.flatten(0, 1)[None]  # each band of each sample is a group, with a kernel of its own
         for weight in [weights] if dimensions == 2 else [weights, weights.view(-1, 1, side, 1)]:
             planes = functional.conv2d(planes, weight, groups=count * bands)

@@ -80,8 +80,8 @@ def staged(arrays: Sequence[np.ndarray], device: torch.device, least: int = 1) -
     rows = host.numpy().view(dtype)
     if shapes != {shape}:
         rows.fill(0)
-    for row, array in enumerate(arrays):
-        rows[(row, *map(slice, array.shape))] = array
+    for row, array in zip(rows, arrays, strict=True):
+        row[tuple(slice(side) for side in array.shape)] = array
     return host
 
 

@@ -124,7 +124,7 @@ def _overlap(x: Tensor, size: Tensor) -> Tensor:
 
 def _fold(x: Tensor, size: Tensor, mode: Tensor) -> Tensor:
     """Brings x between the outermost pixel centres, as the border mode says."""
-    inset = (mode == _REFLECT_101) * 0.5
+    inset = (mode == _REFLECT_101).float() * 0.5
     period = where(mode == _WRAP, size, 2 * (size - 2 * inset) + 1e-9)
     folded = x - inset - ((x - inset) / period).floor() * period
     folded = where(mode == _WRAP, folded, torch.minimum(folded, period - folded)) + inset

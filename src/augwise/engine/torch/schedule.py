@@ -88,7 +88,7 @@ def _call(requests: list[Request]) -> list[Picture]:
         stacks, rows = [first.stack], [own.row for own, *_ in pictures]
     else:
         stacks, rows = [stacked(column, _LEAST) for column in zip(*pictures, strict=True)], list(range(len(table)))
-    numbered = upload(np.column_stack([table, np.float32(rows)]) if extents[0] else table, device)
+    numbered = upload(np.column_stack([table, np.array(rows, np.float32)]) if extents[0] else table, device)
     bulky = [send(staged(column, device, _LEAST), device) for column in zip(*arrays, strict=True)]
     bulky += [torch.arange(max(_LEAST, *column), device=device) for column in zip(*extents, strict=True)]
     arguments = (*stacks, numbered, *bulky, *constants[0])
@@ -103,10 +103,8 @@ def _call(requests: list[Request]) -> list[Picture]:
         with torch._dynamo.config.patch(recompile_limit=_MOST_GRAPHS):
             result = kernel(*arguments)
     result, bands, dtype = result.contiguous(), result.shape[1], dtypes[0] or first.dtype
-    return [
-        Picture(result, row, *(request.extents[:2] or request.pictures[0][2:4]), bands, dtype)
-        for row, request in enumerate(requests)
-    ]
+    sizes = (request.extents or request.pictures[0][2:4] for request in requests)
+    return [Picture(result, row, size[0], size[1], bands, dtype) for row, size in enumerate(sizes)]
 
 
 def compile_options(device: torch.device) -> dict[str, Any] | None:

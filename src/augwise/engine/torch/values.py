@@ -120,7 +120,7 @@ def hsv(values: Tensor, numbers: Tensor, rgb: Colours) -> Tensor:
     value = red.maximum(green).maximum(blue)
     chroma = value - red.minimum(green).minimum(blue)
     lean = where(value == red, green - blue, where(value == green, blue - red, red - green))
-    sixths = lean / chroma.clamp(min=1e-20) + (6 * hue + where(value == red, 0.0, where(value == green, 2.0, 4.0)))
+    sixths = lean / chroma.clamp(min=1e-20) + (6 * hue + where(value == red, 0, where(value == green, 2, 4)))
     top = value.maximum(chroma)  # the value itself, unless a colour lies below the range
     share = where(chroma > 1e-6, (chroma / top + saturation).clamp(0, 1), 0.0)
     least, most = (((end - bands.low) / bands.span)[:, rgb[0], None] for end in (bands.floor, bands.ceiling))
