@@ -1,5 +1,7 @@
 import multiprocessing
 import pickle
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -99,6 +101,16 @@ def test_one_pipeline_serves_many_threads():
     pipe = noisy(seed=0)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda key: picture(pipe, key), range(200))) == [picture(pipe, key) for key in range(200)]
+
+
+def test_threads_may_be_the_first_to_need_pytorch():
+    program = """if True:
+        import numpy as np, augwise as aw
+        from concurrent.futures import ThreadPoolExecutor
+        pipe, image = aw.Compose([aw.ToTensorV2()]), np.zeros((8, 8, 3), np.uint8)
+        print(set(ThreadPoolExecutor(4).map(lambda _: type(pipe(image=image)["image"]).__name__, range(40))))
+    """
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "{'Tensor'}\n"
 
 
 def test_takes_pil_images_and_chw_tensors():

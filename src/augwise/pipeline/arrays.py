@@ -1,6 +1,7 @@
 """Between what callers hold (arrays, PIL images, tensors) and the HWC arrays that the engine reads."""
 
 import sys
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -13,10 +14,11 @@ MOST_BANDS = 4096
 
 
 def is_tensor(value: Any) -> bool:
-    # Nothing can be a tensor unless PyTorch is loaded already.
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+    # Nothing can be a tensor unless PyTorch is loaded already. Another thread may be halfway through loading it.
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+@cache
 def load_torch() -> ModuleType:
     try:
         import torch
@@ -30,7 +32,7 @@ def _array(value: Any, name: str, labels: bool) -> np.ndarray:
         if str(value.dtype) == "torch.bfloat16":
             raise InputError(f"{name} is a bfloat16 tensor, which is not supported. Convert it with .float().")
         return value.numpy(force=True)
-    if "PIL.Image" in sys.modules and isinstance(value, sys.modules["PIL.Image"].Image):
+    if isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ())):
         if not labels and value.mode in ("P", "PA", "1", "CMYK", "YCbCr", "HSV", "LAB"):
             value = value.convert("L" if value.mode == "1" else "RGB")
         value = np.asarray(value)
@@ -85,7 +87,7 @@ def check_many(value: Any, name: str) -> None:
 
 def to_tensor(array: np.ndarray, like: Any = None) -> Any:
     """Without a copy, unless `like` is a tensor on another device."""
-    tensor = (sys.modules.get("torch") or load_torch()).from_numpy(array)
+    tensor = load_torch().from_numpy(array)
     return tensor if like is None or type(like) is np.ndarray or not is_tensor(like) else tensor.to(like.device)
 
 

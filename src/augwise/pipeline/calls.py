@@ -13,14 +13,13 @@ def in_loader_worker() -> bool:
 
 
 def _worker_seed() -> int | None:
-    data = sys.modules.get("torch.utils.data")
-    worker = data and data.get_worker_info()
+    worker = getattr(sys.modules.get("torch.utils.data"), "get_worker_info", lambda: None)()
     return worker.seed if worker else None
 
 
 def _rank() -> int:
     distributed = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
+    if distributed and getattr(distributed, "is_initialized", bool)():  # it has none where it isn't built in
         return int(distributed.get_rank())
     return int(next(filter(None, map(os.environ.get, ("RANK", "SLURM_PROCID", "LOCAL_RANK"))), 0))
 
