@@ -46,7 +46,7 @@ def _budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
         return _Budget(_ENCODER, 1e-3, 128, 16, 20, 150, 350)
     if crop:
         return _Budget("spectral-" * (dataset.spec.bands > 3) + _ENCODER, 3e-3, 192, 4, 45, 400, 3200)
-    return _Budget(_ENCODER, 1e-3, 128, 16, 45, 360, 1800)
+    return _Budget(_ENCODER, 1e-3, 128, 16, 45, 360, 2400)
 
 
 def resolve(
