@@ -48,9 +48,9 @@ def wait_for(device: torch.device) -> None:
 
 
 def timed(call: Callable[[], Any], device: torch.device, seconds: float, warm_calls: int = 1) -> float:
-    """The median milliseconds from a call until the device is idle again."""
+    """The median milliseconds from a call until the device is idle again. A late compilation doesn't move it."""
     times: list[float] = []
-    while len(times) < warm_calls + 2 or sum(times[warm_calls:]) < seconds:
+    while len(times) < 2 * warm_calls + 2 or sum(times[warm_calls:]) < seconds:
         start = perf_counter()
         call()
         wait_for(device)
