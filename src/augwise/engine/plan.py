@@ -66,8 +66,12 @@ class Pass:
         first, second = Pass(height, width), Pass(*small)
         first.window = self.window
         first.add(resize(height, width, *small, "area"))
-        second.moves = [resize(*small, height, width), *self.moves]
-        second.pixels = [Fill(step.move + 1, step.border) if isinstance(step, Fill) else step for step in self.pixels]
+        back, rest = resize(*small, height, width), self.moves
+        if isinstance(rest[0], Warp) and rest[0].border is None:
+            back, rest = _merged(back, rest[0]), rest[1:]
+        second.moves = rest if _does_nothing(back, *small) else [back, *rest]
+        later = len(second.moves) - len(self.moves)
+        second.pixels = [Fill(s.move + later, s.border) if isinstance(s, Fill) else s for s in self.pixels]
         second.height, second.width, second.upright = self.height, self.width, False
         second.interpolation = self.interpolation
         a, b, d, e = self.linear
@@ -91,54 +95,36 @@ class Pass:
 
     def add(self, move: Move) -> None:
         moves, border = self.moves, move.border
-        height, width = self.height, self.width = move.height, move.width
+        self.height, self.width = move.height, move.width
         if not isinstance(move, Warp):
             self.upright = False
-            moves.append(move)
-        elif move.interpolation is None and border is None:
-            self._add_copy(move)
-            return
         else:
-            matrix = move.matrix
-            g, h, j, k = linear_part(matrix, height, width)
+            turn = self._take_turn() if moves and self.interpolation is None else None
+            matrix = move.matrix if turn is None else multiply(turn.matrix, move.matrix)
+            if move.interpolation is None and border is None and not moves:
+                self._narrow(matrix)
+                return
+            g, h, j, k = linear = linear_part(matrix, move.height, move.width)
             if h or j or len(matrix) == 9:
                 self.upright = False
-            if not moves:
-                self.linear = g, h, j, k
-                moves.append(move)
-            else:
+            if moves:
                 a, b, d, e = self.linear
-                self.linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
-                if turn := self._take_turn():
-                    move = Warp(multiply(turn.matrix, matrix), height, width, move.interpolation, border)
-                moves.append(move)
+                linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
+                if border is None and isinstance(last := moves[-1], Warp):
+                    move = _merged(last, move)
+                    moves.pop()
+            elif turn:
+                move = Warp(matrix, move.height, move.width, move.interpolation, border)
+            self.linear = linear
+        moves.append(move)
         self.interpolation = self.interpolation or move.interpolation
         if border is not None and border.mode == "constant":
             self.pixels.append(Fill(len(moves) - 1, border))
 
-    def _add_copy(self, move: Warp) -> None:
-        """A crop, flip or quarter turn, which merges with the matrix before it."""
-        moves, matrix = self.moves, move.matrix
-        if not moves:
-            self._narrow(matrix)
-        elif self.interpolation is None and (turn := self._take_turn()):
-            self._narrow(multiply(turn.matrix, matrix))
-        else:
-            (a, b, d, e), (g, h, _, j, k, _), last = self.linear, matrix, moves[-1]
-            self.linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
-            if h:
-                self.upright = False
-            if isinstance(last, Warp):
-                moves[-1] = Warp(
-                    multiply(last.matrix, matrix), self.height, self.width, last.interpolation, last.border
-                )
-            else:
-                moves.append(move)
-
     def _take_turn(self) -> Warp | None:
-        """Removes and returns the pass's move, if it has only one and that is a flip or a quarter turn."""
+        """Removes and returns an exact pass's move, if it has only one and that is a flip or a quarter turn."""
         first = self.moves[0]
-        if self.interpolation is None and first.border is None and len(self.moves) == 1 and isinstance(first, Warp):
+        if first.border is None and len(self.moves) == 1 and isinstance(first, Warp):
             self.moves.clear()
             return first
         return None
@@ -157,13 +143,23 @@ class Pass:
         self.moves.append(Warp((a, b, c - x, d, e, f - y), height, width))
 
 
+def _merged(first: Warp, then: Warp) -> Warp:
+    """`then` has no border, so it shows nothing that `first` doesn't, and one matrix does for both."""
+    interpolation = first.interpolation or then.interpolation
+    return Warp(multiply(first.matrix, then.matrix), then.height, then.width, interpolation, first.border)
+
+
+def _does_nothing(move: Move, height: int, width: int) -> bool:
+    return isinstance(move, Warp) and move.matrix == IDENTITY and move.height == height and move.width == width
+
+
 def plan(steps: Sequence[Step], height: int, width: int) -> list[Pass | Barrier]:
     """The passes and barriers that carry out `steps` on a frame of the given size."""
     passes: list[Pass | Barrier] = []
     current = None
     for step in steps:
         if isinstance(step, Move):
-            if step.width == width and step.height == height and isinstance(step, Warp) and step.matrix == IDENTITY:
+            if step.width == width and _does_nothing(step, height, width):
                 continue
             # Nearly always the quick test decides: there is nothing to resample twice, and no pixel step to cross.
             if current is None or (

@@ -25,20 +25,20 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
         return units.encode(result)
     may_lack = units.has_nodata or image.dtype.kind == "f"
     if kernel.ndim == 2:
-        used = kernel.any(axis=1)
-        down, across = np.eye(len(kernel), dtype=np.float32)[used], kernel[used]
+        rows = list(map(tuple, kernel.tolist()))  # a term for each different row
+        across = [row for row in dict.fromkeys(rows) if any(row)] or rows[:1]
+        down = [[row == term for row in rows] for term in across]
     elif image.dtype == np.uint8 and not may_lack and _is_wide_box(kernel) and units.bands <= MOST_CHANNELS:
         return cv2.blur(image, (len(kernel), len(kernel))).reshape(image.shape)  # a running sum, at any width
     else:
-        down = across = kernel[None]
+        down = across = [kernel.tolist()]
     # An average of whole numbers stays within their range, so that needn't be measured.
     bounds = [band[2:] for band in units.ranges] if may_lack or not averages else [LIMITS[image.dtype]] * units.bands
     beside = units.beside_nodata() if units.has_nodata else units.nodata
     limits = np.array([*zip(*bounds, strict=True), units.nodata, beside], np.float32)
     total = float(kernel.sum()) ** (3 - kernel.ndim) if may_lack and averages else 0.0
-    down, across = np.ascontiguousarray(down, np.float32), np.ascontiguousarray(across, np.float32)
-    out = blocks.empty(image.shape, image.dtype)
-    filters.compiled()((DTYPES[image.dtype], *image.shape), image, out, down, across, limits, total)
+    out, terms = blocks.empty(image.shape, image.dtype), [np.array(side, np.float32) for side in (down, across)]
+    filters.compiled()((DTYPES[image.dtype], *image.shape), image, out, *terms, limits, total)
     return out
 
 

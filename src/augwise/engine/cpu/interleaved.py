@@ -42,5 +42,6 @@ def _paint_holes(holes: Holes, fill: Paint, window: np.ndarray, units: Units) ->
     row = np.tile(units.encode(np.array([[units.paint(fill)]], np.float32)), (1, result.shape[1], 1))
     for left, top, right, bottom in holes.rectangles:
         hole = result[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
-        np.copyto(hole, row[:, : hole.shape[1]], where=hole == hole if hole.dtype.kind == "f" else True)
+        gapped = hole.dtype.kind == "f" and np.isnan(hole.min(initial=0))
+        np.copyto(hole, row[:, : hole.shape[1]], where=hole == hole if gapped else True)
     return result

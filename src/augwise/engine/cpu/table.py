@@ -108,7 +108,9 @@ class Table:
 
     def _curve(self, step: S.Curve) -> None:
         entries = step.levels.shape[-1]
-        start = self._place(np.stack([step.levels, step.slopes], axis=-1))
+        pairs = np.empty((*step.levels.shape, 2), np.float32)
+        pairs[..., 0], pairs[..., 1] = step.levels, step.slopes
+        start = self._place(pairs)
         self._emit(L.CURVE, self._ranged(), start, entries, 2 * entries if step.levels.ndim == 2 else 0)
 
     def _colour_matrix(self, step: S.ColourMatrix) -> None:

@@ -51,14 +51,16 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
         # A matrix keeps a tile convex. So if its corners stay inside the frame, no pixel of it needs the border.
         corner_x, corner_y = _through(kind, matrix, corner_x, corner_y)
         strays = (_confine(corner_x, width) != corner_x) | (_confine(corner_y, height) != corner_y)
-        inside = inside and kind != L.FIELD and not any_of(strays)
-        if inside:
+        if inside and kind != L.FIELD and not any_of(strays):
             for i in range(0, tile.size, LANES):
                 x, y = _through(kind, matrix, load(work, L.XS, i), load(work, L.YS, i))
                 store(work, L.XS, i, _confine(x, width))
                 store(work, L.YS, i, _confine(y, height))
-                store(work, L.COVERAGE + index, i, spread(1.0))
             continue
+        for passed in range(index + 1, count if inside else 0):  # their coverage matters after all
+            for i in range(0, tile.size, LANES):
+                store(work, L.COVERAGE + passed, i, spread(1.0))
+        inside = False
         if kind == L.FIELD:
             _displace(move, data, work, tile)
         for i in range(0, tile.size, LANES):

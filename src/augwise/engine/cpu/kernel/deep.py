@@ -6,10 +6,26 @@ from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.bilinear import point_between
 from augwise.engine.cpu.kernel.coordinates import point_at_nearest
 from augwise.engine.cpu.kernel.gather import blank
-from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, kernel, spread, where
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, inline, kernel, spread, where
 from augwise.engine.cpu.kernel.layout import Source, for_each_dtype
 from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import float_at, int_at, prefetch, read, read_square, store, transposed
+from augwise.engine.cpu.kernel.memory import (
+    float_at,
+    int_at,
+    load,
+    prefetch,
+    read,
+    read_square,
+    read_two,
+    store,
+    transposed,
+)
+
+
+@inline
+def _pairs_fit(source: Source) -> bool:
+    """Whether one load holds a pixel's right neighbour too, so that it needs only the rows blended first."""
+    return source.taps_x > 1 and 2 * source.bands <= LANES
 
 
 @for_each_dtype
@@ -32,6 +48,13 @@ def _read(
                 at = (int_at(work, L.OFFSETS, i + lane) >> to_items) + band
                 prefetch(values, at + ahead)
                 store(work, L.SPARE, lane * LANES, blank(read(values, at), nodata))
+        elif _pairs_fit(source):
+            for lane in range(LANES):
+                at = int_at(work, L.OFFSETS, i + lane) >> to_items
+                prefetch(values, at + ahead)
+                a, b = read_two(values, at, below)
+                v = lerp(a, b, float_at(work, L.DOWN, i + lane))
+                store(work, L.SPARE, lane * LANES, where((a == nodata) | (b == nodata), np.nan, v))
         else:
             for lane in range(LANES):
                 at = (int_at(work, L.OFFSETS, i + lane) >> to_items) + band
@@ -43,9 +66,16 @@ def _read(
                     v = where((a == nodata) | (b == nodata) | (c == nodata) | (d == nodata), np.nan, v)
                 store(work, L.SPARE, lane * LANES, v)
         columns = transposed(work, L.SPARE, 0)
-        for k in range(LANES):
-            if band + k < source.bands:
-                store(strip, band + k, i, columns[k])
+        if _pairs_fit(source):
+            for k in range(LANES):
+                store(work, L.SPARE, k * LANES, columns[k])
+            for k in range(source.bands):
+                left, beside = load(work, L.SPARE, k * LANES), load(work, L.SPARE, (k + right) * LANES)
+                store(strip, k, i, lerp(left, beside, load(work, L.ACROSS, i)))
+        else:
+            for k in range(LANES):
+                if band + k < source.bands:
+                    store(strip, band + k, i, columns[k])
 
 
 @kernel
@@ -60,6 +90,6 @@ def read_deep(
         point_at_nearest(source, source.pixel_bytes, source.row_bytes, work, size)
     for band in range(0, source.bands, LANES):
         nodata = spread(np.nan)
-        for k in range(min(source.bands - band, LANES) if source.nodata_at else 0):
-            nodata = where(count_up() == k, table[source.nodata_at + band + k], nodata)
+        for k in range(LANES if source.nodata_at else 0):
+            nodata = where(count_up() == k, table[source.nodata_at + (band + k) % source.bands], nodata)
         _read(source.dtype, image, source, band, nodata, steps, work, strip, size)

@@ -242,14 +242,15 @@ write = define(
 )
 
 
-def _emit_read_square(call: Call) -> ir.Value:
-    right, below = call.index(2), call.index(3)
-    runs = call.read_runs(call.vector(LANES), right, below, call.builder.add(right, below))
+def _emit_reads(call: Call) -> ir.Value:
+    steps = [call.index(position) for position in range(2, len(call.values))]
+    runs = call.read_runs(call.vector(LANES), *steps, *([call.builder.add(*steps)] if len(steps) == 2 else []))
     return call.context.make_tuple(call.builder, call.result, [call.widen(run) for run in runs])
 
 
-# As `read` at i, i + right, i + below and i + below + right, with one check. Neither step may be negative.
-read_square = define(lambda array, i, right, below: types.UniTuple(FLOATS, 4), _emit_read_square)
+# As `read` at i and i + step; or at i, i + right, i + below and i + below + right. No step may be negative.
+read_two = define(lambda array, i, step: types.UniTuple(FLOATS, 2), _emit_reads)
+read_square = define(lambda array, i, right, below: types.UniTuple(FLOATS, 4), _emit_reads)
 
 
 def _emit_stream(call: Call) -> None:

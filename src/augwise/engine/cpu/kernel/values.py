@@ -158,19 +158,18 @@ def hsv(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> No
         value = maximum(maximum(red, green), blue)
         chroma = value - minimum(minimum(red, green), blue)
         lean = where(value == red, green - blue, where(value == green, blue - red, red - green))
-        sixths = lean / maximum(chroma, 1e-20) + where(
-            value == red, turn, where(value == green, spread(turn + 2.0), turn + 4.0)
-        )
+        sixths = lean / maximum(chroma, 1e-20) + turn
+        sixths = where(value == red, sixths, where(value == green, sixths + 2.0, sixths + 4.0))
+        sixths -= 6.0 * floor(sixths * (1.0 / 6.0))
         if saturation or lift:
             top = maximum(value, chroma)  # the value itself, unless a colour lies below the range
             share = where(chroma > 1e-6, clip(chroma / top + saturation, 0.0, 1.0), 0.0)
             raised = clip(value + lift, least, most)
             value, chroma = raised, share * maximum(top + (raised - value), 0.0)
+        # A colour is full within one sixth of a turn from its own hue, and absent beyond two.
+        lacks = 2.0 - absolute(sixths - 3.0), absolute(sixths - 2.0) - 1.0, absolute(sixths - 4.0) - 1.0
         for k in range(3):
-            # A colour is full within one sixth of a turn from its own hue, and absent beyond two.
-            away = sixths - 2.0 * k
-            away = absolute(away - 6.0 * floor(away * (1.0 / 6.0) + 0.5))
-            _store_colour(strip, rgb[k], ranges[k], i, value - chroma * clip(away - 1.0, 0.0, 1.0), red + green + blue)
+            _store_colour(strip, rgb[k], ranges[k], i, value - chroma * clip(lacks[k], 0.0, 1.0), red + green + blue)
 
 
 @kernel
