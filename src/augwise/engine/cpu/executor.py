@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -143,9 +144,9 @@ def _run_converted(
     steps: Sequence[Step], image: np.ndarray, units: Units, planar: bool, out: np.ndarray | None
 ) -> np.ndarray:
     """float16 and float64 are worked on as float32. Values that come through unchanged keep their full precision."""
-    first = steps[0] if steps else None
-    if isinstance(first, Warp) and first.interpolation is None and first.border is None:
-        return _run_converted(steps[1:], run_masks([first], [image])[0], units, planar, out)  # convert only the crop
+    copies = list(takewhile(lambda step: isinstance(step, Warp) and not (step.interpolation or step.border), steps))
+    if copies:  # first, so that only a crop is converted
+        image, steps = run_masks(copies, [image])[0], steps[len(copies) :]
     values, working = units.decode(image), units.as_float32()
     steps = [_nodata_fill_as_nan(step, units) for step in steps] if units.has_nodata else steps
     if any(isinstance(step, Rescale) or (isinstance(step, Measure) and step.rescales) for step in steps):
