@@ -1,0 +1,4 @@
+format: 1
+name: none
+description: No augmentation
+transforms: []
