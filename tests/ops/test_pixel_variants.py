@@ -34,11 +34,11 @@ VARIANTS = [
 def test_keeps_the_contract(variant, tmp_path):
     op = variant.copy(p=1)
     for dtype in "uint8", "int16", "float16":
-        contract.test_keeps_the_dtype_the_range_and_the_labels(op, dtype)
+        contract.test_keeps_the_dtype_the_range_and_the_labels(contract.on_numba, op, dtype)
     for size in (1, 1), (1, 7), (3, 50):
-        contract.test_runs_on_tiny_and_odd_sizes(op, size)
-    contract.test_nodata_stays_nodata_and_harms_no_neighbour(op, "int16", -9999)
-    contract.test_an_image_of_nodata_alone_is_no_error(op)
+        contract.test_runs_on_tiny_and_odd_sizes(contract.on_numba, op, size)
+    contract.test_nodata_stays_nodata_and_harms_no_neighbour(contract.on_numba, op, "int16", -9999)
+    contract.test_an_image_of_nodata_alone_is_no_error(contract.on_numba, op)
     contract.test_survives_pickling_and_saving(op, tmp_path)
 
 
