@@ -1,10 +1,10 @@
 """Finding each image's masks: by name, or by place on the map where names don't match."""
 
-import os
 import re
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from itertools import takewhile
 
 from augwise.data import names
 from augwise.data.formats import rasters, vectors
@@ -175,7 +175,8 @@ def _what_differs(masks: list[Entry]) -> list[str]:
 
 def _shared_start(stems: list[str]) -> str:
     """The whole words that all these names begin with."""
-    return "".join(os.path.commonprefix([re.split(r"([\W_])", stem) for stem in stems]))  # noqa: RUF071 (lists of words)
+    places = zip(*(re.split(r"([\W_])", stem) for stem in stems), strict=False)
+    return "".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, places))
 
 
 def _glob_for(mask: Entry, image: Entry) -> str:
