@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint floors bench
+.PHONY: demo test lint floors bench gpu
 
 demo: .venv/.train
 	$(BIN)/augwise demo
@@ -26,6 +26,10 @@ floors:
 # make bench PHOTOS=folder
 bench: .venv/.train
 	$(BIN)/python -m benchmarks.pipelines --photos $(PHOTOS)
+
+# Tests and times batches on this machine's GPU.
+gpu: .venv/.dev
+	$(BIN)/python -m benchmarks.gpu
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
