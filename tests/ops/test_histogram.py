@@ -26,6 +26,8 @@ PICTURES = [PHOTO, PHOTO[:20, :30], PHOTO[:5, :5], np.full((30, 30, 3), 77, np.u
     ids=str,
 )
 def test_agrees_with_albumentations(name, arguments, levels, image):
+    if "ignore" in arguments and cv2.getVersionMajor() < 5:
+        pytest.skip("Albumentations gives calcHist a boolean mask, which OpenCV 4 refuses")
     assert_agrees(name, levels, image, **arguments)
 
 
