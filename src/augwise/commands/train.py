@@ -84,6 +84,8 @@ def train(
         announce(dataset, splits)
         first, models = folds[0], f"{len(folds)} folds of " * (len(folds) > 1)
         log.info("%d samples train, %d validate and %d test.", len(first.train), len(first.val), len(first.test))
+        if first.val and len(folds) < len(splits.folds):
+            log.info("That is the first fold. --folds %d trains them all.", len(splits.folds))
         log.info("Training %s%s, with the recipe %s.", models, describe(settings), name)
         return None
 

@@ -45,8 +45,8 @@ class Model(nn.Module):
 
     def _rescaled(self, images: Tensor, mean: tuple[float, ...], std: tuple[float, ...]) -> Tensor:
         """From the first member's normalisation to another's. Nodata is 0 in both."""
-        gain, shift = np.divide([self.card.std, np.subtract(self.card.mean, mean)], std)[..., None, None].tolist()
-        rescaled = images * images.new_tensor(gain) + images.new_tensor(shift)
+        ours, spread, theirs, scale = images.new_tensor([self.card.mean, self.card.std, mean, std])[..., None, None]
+        rescaled = images * (spread / scale) + (ours - theirs) / scale
         return rescaled.where(images != 0, 0) if self.card.images.may_have_gaps else rescaled
 
     def for_file(self, header: Header) -> "Model":

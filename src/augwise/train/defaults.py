@@ -97,8 +97,8 @@ def resolve(
 
 
 def has_time_for(members: int, settings: TrainSettings, dataset: Dataset, split: Split) -> bool:
-    """Whether that many default models take no longer than one does on a large set."""
-    if settings.preset or settings.model or settings.steps or settings.epochs:
+    """Whether that many default models take no longer than one does on a large set. Other costs are unknown."""
+    if any((settings.preset, settings.model, settings.size, settings.batch_size, settings.steps, settings.epochs)):
         return False
     plan = Plan.of(resolve(settings, dataset, split))
     return members * plan.steps <= _budget(dataset, plan.crop, plan.device, trial=False).most_steps

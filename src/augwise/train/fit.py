@@ -137,7 +137,7 @@ def _design(layer: nn.Module) -> list[object]:
     named = {name: getattr(each, "__qualname__", each) for name, each in vars(layer).items() if name != "training"}
     plain = {name: each for name, each in named.items() if isinstance(each, int | float | str)}
     shapes = [(name, tuple(each.shape), each.requires_grad) for name, each in layer.named_parameters(recurse=False)]
-    design = [kind.__qualname__, layer.extra_repr(), plain, shapes]
+    design: list[object] = [kind.__qualname__, layer.extra_repr(), plain, shapes]
     if not kind.__module__.startswith("torch."):
         with suppress(OSError, TypeError):  # code typed at a prompt has no source
             design.append(inspect.getsource(kind.forward))

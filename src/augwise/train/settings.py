@@ -122,7 +122,7 @@ class RunOptions(BaseModel):
         None,
         ge=1,
         description="Train on this many folds, and predict with their ensemble. By default 5 for a small set with the "
-        "default model and length, and else 1.",
+        "default model, size and length, and else 1.",
     )
     all_data: bool = Field(False, description="Train on the validation split too. The test split is still held out.")
     by: str | None = Field(None, description="A column of the label table to break the scores down by.")
