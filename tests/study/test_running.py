@@ -67,6 +67,11 @@ def test_test_scores_never_affect_the_choice_and_only_the_chosen_are_shown(spots
     assert "which is a loss" in (tmp_path / "report.html").read_text() and "lost on the test" in summary.verdict
 
 
+def test_a_gain_that_only_the_test_images_show_names_no_winner_but_is_in_the_verdict(spots, tmp_path):
+    summary = Made({"flips": 0.0005, "eo-basic": -0.05}, {"flips": 0.05}).study(spots(110), tmp_path)
+    assert summary.winner is None and "flips, beat no augmentation on the test images" in summary.verdict
+
+
 def test_looks_at_the_test_set_are_counted_across_folders(spots, tmp_path):
     made = Made({"flips": 0.05})
     assert [made.study(spots(110), tmp_path / "a").test.looks for _ in range(2)] == [1, 1]

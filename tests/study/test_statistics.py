@@ -6,6 +6,7 @@ from augwise.study.outlook import outlook
 from augwise.study.schedule import Schedule, only
 from augwise.study.scores import Score
 from augwise.study.statistics import Variance, compare, half_width, jackknife_variance, pooled_seed_variance
+from augwise.study.trial import Trial
 
 
 def ratio(counts):
@@ -146,17 +147,32 @@ def test_dropping_halves_an_eight_by_eight_grid_and_keeps_a_near_best_arm():
         table = table_of(simulated(random, [0, *np.linspace(-0.03, 0.04, 7)], 8, 15, group_noise=0.01))
         full, kept = compare(table, "a0"), replay(table, schedule)
         choice = compare(kept, "a0").recommended
-        assert len(kept["a0"]) == len(kept[choice]) == 8
+        assert len(kept["a0"]) == 8
         sizes.append(sum(map(len, kept.values())))
         near.append(full[choice].delta >= full[full.recommended].low)
-    assert schedule.size() == np.median(sizes) <= 32
+    assert set(sizes) == {sum(schedule.sizes())} == {31}
     assert np.mean(near) >= 0.95
 
 
-def test_a_dropped_arm_that_ends_up_leading_runs_all_its_seeds():
+def test_a_dropped_arm_goes_on_when_the_leader_falls_behind_it():
     table = flat([[0.7] * 4, [0.75, 0.75, 0.6, 0.6], [0.72, 0.72, 0.71, 0.73], [0.6] * 4])
     kept = replay(table, Schedule(("a0", "a1", "a2", "a3"), seeds=4, drop=True))
-    assert [len(row) for row in kept.values()] == [4, 4, 4, 2]
+    assert [len(row) for row in kept.values()] == [4, 3, 3, 2] and list(kept["a2"]) == [0, 1, 2]
+
+
+def test_classifiers_that_agree_on_a_few_images_get_a_wide_interval_and_have_not_collapsed():
+    def right(fold, *answers):
+        return Trial(0, 0, {"val": np.array(answers, float)}).score("val", 2 * fold + np.arange(2), "score")
+
+    table = {arm: {r: right(r, 1, 1) for r in range(5)} for arm in ("a0", "a1", "a2")}
+    table["a2"][0] = right(0, 0, 0)
+    verdict = compare(table, "a0")
+    # By the binomial, ten agreements in ten leave room for a disagreement on a quarter of all images.
+    assert (
+        verdict["a1"].delta == 0
+        and verdict["a1"].high > stats.binomtest(0, 10, alternative="less").proportion_ci().high
+    )
+    assert not verdict["a2"].collapsed
 
 
 def test_the_chance_of_being_best_is_the_t_posterior_for_two_arms():

@@ -88,8 +88,8 @@ def forest(comparison: Comparison) -> Figure:
     # Zero is kept off the edges, so that both of its sides can be named.
     left, right = axes.get_xlim()
     axes.set_xlim(min(left, -0.25 * right), max(right, -0.25 * left))
-    for words, side in (("← worse  ", "right"), ("  better →", "left")):
-        axes.text(0, 1.01, words, transform=axes.get_xaxis_transform(), ha=side, va="bottom", color=_GREY, size=9)
+    for words, side, gap in (("← worse", "right", -5), ("better →", "left", 5)):
+        axes.annotate(words, (0, 1), (gap, 2), ("data", "axes fraction"), "offset points", ha=side, color=_GREY, size=9)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")

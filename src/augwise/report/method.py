@@ -94,7 +94,7 @@ def _design(results: Results, summary: Summary) -> str:
             "on one other seed. Optuna's TPE sampler proposed one strength for each family of augmentation. "
         )
     if results.plan.drop:
-        text += "From the third seed on, the recipes with the lowest mean so far were dropped between seeds. "
+        text += "After two seeds, each further seed went only to the baseline and the recipes leading at the time. "
     if not results.built_in:
         return text + "Each run was a call of the authors' own training function, which gave a score for each image."
     return text + (
@@ -111,6 +111,8 @@ def _statistics(summary: Summary) -> str:
         "groups. The 95% intervals use Student's t with Satterthwaite's degrees of freedom, and are "
         f"Bonferroni-corrected for all recipes that {'were tried' if summary.candidates else 'entered the study'}."
     )
+    if other := summary.other_source:
+        text += f" Every model was also scored on {counted(other.groups, 'group')} from another source."
     if summary.test:
         text += (
             " The recipe was chosen on validation scores alone, and then compared with the baseline on the test split."

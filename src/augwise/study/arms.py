@@ -46,11 +46,8 @@ def choose_arms(options: StudyOptions, dataset: Dataset) -> tuple[Arm, ...]:
 
 def suited_recipes(dataset: Dataset) -> tuple[str, ...]:
     """Few arms, since each one more costs seeds and widens every interval. Less data gets a stronger recipe."""
-    if dataset.raster:
-        suited = "eo-aggressive" if len(dataset) < 1000 else "eo-advanced"
-    else:
-        suited = "any-way-up" if dataset.task == "segmentation" else "upright"
-    return ("flips", "trivialaugment", suited)
+    for_rasters = "eo-aggressive" if len(dataset) < 1000 else "eo-advanced"
+    return ("flips", "trivialaugment", for_rasters if dataset.raster else "upright")
 
 
 def named_arms(sources: Sequence[str]) -> tuple[Arm, ...]:

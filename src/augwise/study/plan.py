@@ -59,11 +59,15 @@ class Workload:
         return self.extra + self.extra_per_seed * seeds
 
     def trials(self, seeds: int) -> int:
-        return Schedule(self.arms, seeds, self.drop).size() * self.conditions + self.extra_trials(seeds)
+        return sum(self._stages(seeds))
 
     def rounds(self, seeds: int) -> int:
-        """How many trials the busiest worker runs."""
-        return math.ceil(self.trials(seeds) / self.workers)
+        """How many trials the busiest worker runs. Each stage waits for the one before."""
+        return sum(math.ceil(trials / self.workers) for trials in self._stages(seeds))
+
+    def _stages(self, seeds: int) -> list[int]:
+        sizes = Schedule(self.arms, seeds, self.drop).sizes()
+        return [self.extra_trials(seeds), *(size * self.conditions for size in sizes)]
 
     def seeds_within(self, budget: Budget, trial_seconds: float) -> int:
         """The most seeds that overrun the budget only a little, and never fewer than the two that an interval needs."""

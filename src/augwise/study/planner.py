@@ -91,5 +91,5 @@ def announce(plan: Plan, design: Design, work: Workload, done: int) -> None:
     if done:
         log.info("Already done: %d.", done)
     if plan.trial_seconds and done < trials:
-        seconds = math.ceil((trials - done) / work.workers) * plan.trial_seconds + _REPORT_SECONDS
+        seconds = math.ceil(work.rounds(plan.seeds) * (1 - done / trials)) * plan.trial_seconds + _REPORT_SECONDS
         log.info("This should take about %s. If it is stopped, the same command resumes it.", in_words(seconds))

@@ -43,8 +43,7 @@ class Runner:
 
     def trials_left(self) -> int:
         ended = len(self.results.trials) + len(self.results.failures)
-        planned = self._schedule().size() * len(self._design.conditions)
-        return max(planned - ended, len(self._waiting) + len(self._running))
+        return sum(self._schedule().sizes()) * len(self._design.conditions) - ended
 
     def run(self) -> Results:
         finished = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -24,28 +25,26 @@ class Schedule:
         rivals = len(self.arms) - 1
         return min(rivals, max(1, rivals // replicate)) if self.drop and replicate >= 2 else rivals
 
-    def size(self) -> int:
-        """The number of trials, unless a dropped arm has to be taken up again."""
-        return sum(1 + self.rivals_at(replicate) for replicate in range(self.seeds))
+    def stages(self) -> list[range]:
+        """The replicates between one ranking and the next. Late stages double, so that many workers stay busy."""
+        starts = [r for r in range(2, self.seeds) if self.drop and (r < len(self.arms) or r.bit_count() == 1)]
+        return [range(*ends) for ends in pairwise([0, *starts, self.seeds])]
+
+    def sizes(self) -> list[int]:
+        """The trials in each stage. They don't depend on the scores."""
+        return [(1 + self.rivals_at(stage.start)) * len(stage) for stage in self.stages()]
 
     def needed(self, table: Table, ended: Collection[Slot]) -> list[Slot]:
         """The slots known to be needed, ended or not, seed by seed. A failed trial has ended but has no score."""
-        baseline, *running = self.arms
+        baseline, *rivals = self.arms
         slots: list[Slot] = []
-        for replicate in range(self.seeds):
-            if self.rivals_at(replicate) < len(running):
-                if any(slot not in ended for slot in slots):
-                    return slots
-                best = self._ranked(running, table, slots)[: self.rivals_at(replicate)]
-                running = [arm for arm in running if arm in best]
-            slots += [(arm, replicate) for arm in (baseline, *running)]
-        # If the survivors fell back, a dropped arm leads on a few lucky seeds. It must earn that on all of them.
-        while self.drop and len(self.arms) > 1 and all(slot in ended for slot in slots):
-            leader = self._ranked(self.arms[1:], table, slots)[0]
-            missing = [(leader, replicate) for replicate in range(self.seeds) if (leader, replicate) not in slots]
-            if not missing:
+        seeds = {arm: count() for arm in self.arms}
+        for stage in self.stages():
+            if any(slot not in ended for slot in slots):
                 break
-            slots += missing
+            # All are ranked each time. If the leaders fall back, an arm that was dropped goes on where it stopped.
+            leading = self._ranked(rivals, table, slots)[: self.rivals_at(stage.start)] if slots else rivals
+            slots += [(arm, next(seeds[arm])) for _ in stage for arm in (baseline, *leading)]
         return slots
 
     def _ranked(self, arms: Sequence[str], table: Table, slots: list[Slot]) -> list[str]:

@@ -16,6 +16,8 @@ class Score:
     """The groups (patients, lesions, scenes) that were scored, sorted."""
     without: np.ndarray
     """The score with each of them left out; NaN where nothing would remain."""
+    grain: float = 0
+    """Where a sample is either right or wrong: about how far one of them moves the score."""
 
     @classmethod
     def from_counts(cls, counts: np.ndarray, groups: np.ndarray, metric: Metric) -> "Score":
@@ -31,7 +33,8 @@ class Score:
     def mean_of(cls, scores: Sequence["Score"]) -> "Score":
         groups = all_groups(scores)
         without = np.mean([score.without_each(groups) for score in scores], axis=0)
-        return cls(float(np.mean([score.value for score in scores])), groups, without)
+        value, grain = np.mean([(score.value, score.grain) for score in scores], axis=0).tolist()
+        return cls(value, groups, without, grain)
 
     def without_each(self, groups: np.ndarray) -> np.ndarray:
         """`without` over a sorted superset of the groups. Leaving out one that was never scored changes nothing."""

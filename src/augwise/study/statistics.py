@@ -13,7 +13,9 @@ from augwise.study.scores import Table, all_groups, paired_gain
 
 CONFIDENCE = 0.95
 COLLAPSED_BELOW = 0.5
-"""A trial that scores under this share of the best one at its seed did not learn."""
+"""A trial that scores under this share of the best one at its seed did not learn..."""
+COLLAPSED_BY = 3
+"""...unless so few samples, each right or wrong, make the whole difference."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ def collapsed_arms(table: Table) -> set[str]:
     return {
         arm
         for arm, row in table.items()
-        if any(best[r] > 0 and score.value < COLLAPSED_BELOW * best[r] for r, score in row.items())
+        for r, score in row.items()
+        if best[r] > 0 and score.value < min(COLLAPSED_BELOW * best[r], best[r] - COLLAPSED_BY * score.grain)
     }
 
 
@@ -130,7 +133,11 @@ def jackknife_variance(table: Table, arm: str, baseline: str) -> Variance | None
     """Each group is left out of both arms and of every replicate at once."""
     gains = gains_without_each_group(table, arm, baseline)
     means = np.nanmean(gains[:, np.isfinite(gains).any(axis=0)], axis=0)
-    return Variance((len(means) - 1) * float(means.var()), len(means) - 1) if len(means) > 1 else None
+    if len(means) < 2:
+        return None
+    # Two classifiers can agree on every one of a few images. That is no proof: allow for one on which they differ.
+    grain = np.mean([score.grain * len(score.groups) for score in table[arm].values()]) / len(means)
+    return Variance(float(max((len(means) - 1) * means.var(), grain**2)), len(means) - 1)
 
 
 def half_width(from_seeds: Variance, from_groups: Variance, comparisons: int) -> float:

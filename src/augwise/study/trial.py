@@ -1,6 +1,6 @@
 """One trial: an arm, trained once under one condition. What is asked of a trainer, and what comes back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -62,10 +62,13 @@ class Trial:
     def score(self, part: Part, groups: np.ndarray, metric: str) -> Score:
         rows = self.rows[part]
         if rows.ndim > 1 and not metric.endswith("_per_image"):
-            return Score.from_counts(rows, groups, lambda counts: metrics.per_sample(counts, metric))
-        each = metrics.per_sample(rows, metric) if rows.ndim > 1 else rows
-        sums = np.stack([each, np.ones_like(each)], axis=-1)
-        return Score.from_counts(sums, groups, lambda total: total[..., 0] / total[..., 1])
+            score = Score.from_counts(rows, groups, lambda counts: metrics.per_sample(counts, metric))
+        else:
+            each = metrics.per_sample(rows, metric) if rows.ndim > 1 else rows
+            sums = np.stack([each, np.ones_like(each)], axis=-1)
+            score = Score.from_counts(sums, groups, lambda total: total[..., 0] / total[..., 1])
+        right_or_wrong = ((rows == 0) | (rows == 1)).all()
+        return replace(score, grain=1 / len(rows)) if right_or_wrong else score
 
 
 class Trainer(Protocol):

@@ -70,8 +70,8 @@ def verdict_sentence(summary: Summary) -> str:
         return f"No recipe did better than {baseline}."
     if on_test.get(best.recipe) == "better":
         return (
-            f"No recipe was clearly better than {baseline} on validation images, but the best of them, {best.recipe}, "
-            f"was on the test images: {_gain(tested[best.recipe], summary)}."
+            f"Validation named no clear winner, but its best recipe, {best.recipe}, beat {baseline} on the test "
+            f"images: {_gain(tested[best.recipe], summary)}."
         )
     return f"No recipe is clearly better than {baseline}. The best was {best.recipe}: {_gain(best, summary)}."
 
@@ -100,16 +100,9 @@ def findings(summary: Summary) -> list[str]:
     if summary.outlook:
         lines.append(_outlook(summary))
     if other := summary.other_source:
-        if other.winner:
-            lines.append(
-                f"On the other source, {other.winner} is clearly better: {_gain(other.arm(other.winner), other)}."
-            )
-        else:
-            lines.append(
-                f"On the other source no recipe is clearly better. The best mean is that of {other.recommended}."
-            )
+        lines.append(_elsewhere(other))
     if summary.fit:
-        lines += _fit(summary.fit)
+        lines += _fit(summary.fit, {arm.recipe for arm in summary.arms})
     if summary.approximate and not summary.too_few_groups:
         lines.append("With so few groups, each seed was scored on another fold, and the intervals are approximate.")
     if collapsed := [arm.recipe for arm in summary.arms if arm.collapsed]:
@@ -127,6 +120,14 @@ def called(recipe: str) -> str:
 def _gain(arm: ArmSummary, comparison: Comparison) -> str:
     gain = f"{points(arm.delta, signed=True)} points of {metric_name(comparison.metric)}"
     return gain if arm.low is None else f"{gain} (95% interval {interval(arm)})"
+
+
+def _elsewhere(other: Comparison) -> str:
+    best = other.arm(other.winner or other.recommended)
+    if best.recipe == other.baseline:
+        return f"On the other source, no recipe did better than {called(other.baseline)}."
+    found = f"{best.recipe} is clearly better" if other.winner else f"the best was {best.recipe}, but not clearly"
+    return f"On the other source, {found}: {_gain(best, other)}."
 
 
 def _outlook(summary: Summary) -> str:
@@ -166,7 +167,7 @@ def _confirmation(test: Confirmation, summary: Summary) -> str:
     return f"{opening} {'; '.join(scored)}. {looks}"
 
 
-def _fit(fit: Fit) -> list[str]:
+def _fit(fit: Fit, tried: set[str]) -> list[str]:
     scores = (
         f"The recommended recipe scores {points(fit.train)} on training images, {points(fit.validation)} on new ones"
     )
@@ -176,6 +177,9 @@ def _fit(fit: Fit) -> list[str]:
         "keep": "no reason to go a level up or down",
         "weaker": f"it does not overfit, so try longer training or a weaker recipe{such_as} before a stronger one",
     }
+    if fit.next_recipe in tried:
+        advice["stronger"] = f"it overfits, but the next level up, {fit.next_recipe}, did no better here"
+        advice["weaker"] = f"it does not overfit, and {fit.next_recipe} did no better, so try longer training"
     lines = [f"{scores}: {advice[fit.advice]}."]
     if fit.still_rising:
         rising = listed(fit.still_rising) if len(fit.still_rising) <= 4 else f"{len(fit.still_rising)} of the recipes"
