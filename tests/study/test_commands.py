@@ -124,7 +124,8 @@ def test_a_classifiers_report_keeps_names_as_text(spots, tmp_path):
     run("study", tmp_path / "data", tmp_path / "out", f"--recipes {tmp_path / 'mix.yaml'} --seeds 2")
     page = Page(tmp_path / "out")
     assert not page.tags & {"script", "b"} and all(name in page.text for name in names)
-    assert "Where the classifier looks" in page.text
+    looks = page.text.partition("Where each classifier looks")[2]
+    assert looks.count("(right)") + looks.count("(wrong)") == 2 * 6
     assert "\n'=2+" in (tmp_path / "out/tables/classes.csv").read_text(encoding="utf-8")
 
 

@@ -69,7 +69,7 @@ def render_page(
         arms=results.design.arms,
         strips=recipe_strips(results, cell, model) if pictures else {},
         worst=worst_predictions(results, cell, model) if model else [],
-        attention=attention(results, cell, model) if model and condition.dataset.task == "classification" else [],
+        attention=attention(results, cell) if pictures else {},
         has_model=published is not None,
         method=method.method(results, summary),
         versions=method.versions(),

@@ -16,14 +16,12 @@ from augwise.data.loader import fitted
 from augwise.errors import InputError
 from augwise.models import Model
 from augwise.pipeline import Compose
-from augwise.predict.whole import likeliest, predict_each, probabilities
+from augwise.predict.whole import likeliest, predict_each
 from augwise.recipes import in_frame
-from augwise.report.gradcam import class_activation
 from augwise.study.results import Results
-from augwise.study.trial import Cell
+from augwise.study.trial import SHOWN, Cell, spread
 from augwise.study.wording import metric_name, points
 
-_IN_A_ROW = 6
 _MOST_MISTAKES = 200
 _SMALL, _LARGE = 144, 256
 _LABEL, _PREDICTION = (0, 255, 140), (20, 70, 255)
@@ -39,7 +37,7 @@ class Picture:
 def recipe_strips(results: Results, cell: Cell, model: Model | None) -> dict[str, list[Picture]]:
     """The same training images under each recipe that ran, in the frame that training used."""
     condition = results.design.conditions[cell.condition]
-    dataset, indices = condition.dataset, _spread(condition.split(cell.replicate).train)
+    dataset, indices = condition.dataset, spread(condition.split(cell.replicate).train)
     images = [dataset.read_image(index) for index in indices]
     targets: dict[str, Any]
     if dataset.task == "segmentation":
@@ -75,10 +73,10 @@ def worst_predictions(results: Results, cell: Cell, model: Model) -> list[Pictur
         wrong.sort(key=lambda index: found[index][dataset.samples[index].label])
         return [
             Picture(_jpeg(_shown(dataset, index)), dataset.samples[index].id, _call(dataset, index, found[index]))
-            for index in wrong[:_IN_A_ROW]
+            for index in wrong[:SHOWN]
         ]
     pictures, metric = [], metric_name(results.metric(cell.condition))
-    for index, score in ranked[:_IN_A_ROW]:
+    for index, score in ranked[:SHOWN]:
         picture = outlined(_shown(dataset, index), dataset.read_target(index), _LABEL)
         predicted = likeliest(next(predict_each(model, [dataset.read_image(index)])), picture.shape[:2])
         picture = outlined(picture, predicted, _PREDICTION)
@@ -86,20 +84,24 @@ def worst_predictions(results: Results, cell: Cell, model: Model) -> list[Pictur
     return pictures
 
 
-def attention(results: Results, cell: Cell, model: Model) -> list[Picture]:
+def attention(results: Results, cell: Cell) -> dict[str, list[Picture]]:
+    """The same validation images, lit where each arm's first classifier looked."""
     condition = results.design.conditions[cell.condition]
-    dataset, pictures = condition.dataset, []
-    for index in _spread(condition.split(cell.replicate).val):
-        image = dataset.read_image(index)
-        if (heat := class_activation(model, image)) is None:
-            break
-        picture = _shown(dataset, index)
-        light = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)[..., None]
-        caption = _call(dataset, index, probabilities(model, image))
-        pictures.append(
-            Picture(_jpeg((picture * (0.2 + 0.8 * light)).astype(np.uint8)), dataset.samples[index].id, caption)
-        )
-    return pictures
+    dataset, val = condition.dataset, condition.split(0).val
+    strips: dict[str, list[Picture]] = {}
+    for arm in results.design.arms:
+        if (trial := results.trials.get(Cell(cell.condition, arm.name, 0))) is None:
+            continue
+        for index, heat in zip(spread(val), trial.attention, strict=False):
+            picture = _resized(_shown(dataset, index), _SMALL)
+            light = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)[..., None]
+            chosen = trial.rows["val"][val.index(index), :, :2].sum(axis=-1).argmax()
+            caption = (
+                f"{dataset.classes.names[chosen]} ({'right' if chosen == dataset.samples[index].label else 'wrong'})"
+            )
+            lit = (picture * (0.2 + 0.8 * light)).astype(np.uint8)
+            strips.setdefault(arm.name, []).append(Picture(_jpeg(lit), dataset.samples[index].id, caption))
+    return strips
 
 
 def _ranked(results: Results, cell: Cell) -> list[tuple[int, float]]:
@@ -117,11 +119,6 @@ def _shown(dataset: Dataset, index: int) -> np.ndarray:
 def _call(dataset: Dataset, index: int, found: np.ndarray) -> str:
     names = dataset.classes.names
     return f"Labelled {names[dataset.samples[index].label or 0]}, predicted {names[found.argmax()]} ({found.max():.0%})"
-
-
-def _spread(indices: tuple[int, ...]) -> list[int]:
-    """Evenly spaced, since files are often sorted by class."""
-    return [indices[place] for place in np.unique(np.linspace(0, len(indices) - 1, _IN_A_ROW).astype(int))]
 
 
 def _hard(mask: np.ndarray) -> np.ndarray:

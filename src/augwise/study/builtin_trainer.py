@@ -15,7 +15,8 @@ from augwise.models.devices import using_threads
 from augwise.pipeline import Compose
 from augwise.recipes import in_frame
 from augwise.study.design import Condition, Design
-from augwise.study.trial import Job, Part, Setup, Trial
+from augwise.study.gradcam import class_activation
+from augwise.study.trial import Job, Part, Setup, Trial, spread
 from augwise.train.defaults import resolve
 from augwise.train.fit import SAMPLES_FOR_A_CURVE, Fitted, fit
 from augwise.train.run import save_run
@@ -51,19 +52,26 @@ class BuiltinTrainer:
         besides = max(0, first - step) + max(0, last - step) * (settings.checks or 0) * checked / len(few.val)
         for source, indices in _parts(condition, 0).values():
             start, timed = time.perf_counter(), indices[:_SAMPLES_TIMED]
-            _count(fitted, source, timed)
+            with using_threads(settings.threads):
+                count(fitted.model, source, timed)
             besides += (time.perf_counter() - start) * len(indices) / len(timed)
         full_steps = resolve(condition.settings, dataset, split).steps
         return Setup(settings=settings, full_steps=full_steps, seconds_per_step=step, seconds_besides=besides)
 
     def run(self, job: Job) -> Trial:
         start = time.monotonic()
-        fitted = fit(job.condition.dataset, job.condition.split(job.replicate), job.recipe, job.settings)
-        parts = _parts(job.condition, job.replicate)
-        rows = {part: _count(fitted, *samples) for part, samples in parts.items()}
+        dataset, split = job.condition.dataset, job.condition.split(job.replicate)
+        fitted = fit(dataset, split, job.recipe, job.settings)
+        shown = spread(split.val) if dataset.task == "classification" and job.replicate == 0 else ()
+        # PyTorch's default is every core, which the other workers are using.
+        with using_threads(job.settings.threads):
+            parts = _parts(job.condition, job.replicate)
+            rows = {part: count(fitted.model, *samples).samples for part, samples in parts.items()}
+            heats = [class_activation(fitted.model, dataset.read_image(index)) for index in shown]
         curve = np.array([(point.step, point.loss, point.validation_score) for point in fitted.curve], float)
+        attention = np.array([heat for heat in heats if heat is not None])
         model = _files(fitted) if job.keep_model else {}
-        return Trial(fitted.steps, time.monotonic() - start, rows, curve.reshape(-1, 3), model)
+        return Trial(fitted.steps, time.monotonic() - start, rows, curve.reshape(-1, 3), attention, model)
 
 
 def check_recipes(design: Design) -> None:
@@ -94,12 +102,6 @@ def _parts(condition: Condition, replicate: int) -> dict[Part, tuple[Dataset, Se
     if other is not None:
         parts["other"] = (other, range(len(other)))
     return parts
-
-
-def _count(fitted: Fitted, dataset: Dataset, indices: Sequence[int]) -> np.ndarray:
-    """On the trial's own threads. PyTorch's default is every core, which the other workers are using."""
-    with using_threads(fitted.settings.threads):
-        return count(fitted.model, dataset, indices).samples
 
 
 def _files(fitted: Fitted) -> dict[str, bytes]:

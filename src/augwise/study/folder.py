@@ -59,7 +59,8 @@ class Folder:
         try:
             with (self.trials / f"{key}.npz").open("rb") as file, np.load(file) as saved:
                 rows: Any = {name.removeprefix(_ROWS): saved[name] for name in saved if name.startswith(_ROWS)}
-                return Trial(int(saved["steps"]), float(saved["seconds"]), rows, saved["curve"])
+                arrays: Any = {name: saved[name] for name in ("curve", "attention") if name in saved}
+                return Trial(int(saved["steps"]), float(saved["seconds"]), rows, **arrays)
         except (FileNotFoundError, BadZipFile, EOFError, ValueError):
             return None
 
@@ -70,9 +71,10 @@ class Folder:
                 for name, content in trial.model.items():
                     (draft / name).write_bytes(content)
                 (draft / ".trial").write_text(key)
-        rows: Any = {_ROWS + part: each for part, each in trial.rows.items()}
+        arrays: Any = {_ROWS + part: each for part, each in trial.rows.items()}
+        arrays |= {"curve": trial.curve, "attention": trial.attention}
         with files.atomic(self.trials / f"{key}.npz") as draft:
-            np.savez_compressed(draft, steps=trial.steps, seconds=trial.seconds, curve=trial.curve, **rows)
+            np.savez_compressed(draft, steps=trial.steps, seconds=trial.seconds, **arrays)
 
     def has_model(self, key: str) -> bool:
         return self._kept(key).exists() or self._model_key() == key

@@ -15,6 +15,8 @@ from augwise.train.settings import TrainSettings
 Part = Literal["train", "val", "test", "other"]
 """What a trial is scored on. `train` is a sample of the training split, unaugmented; `other` is the --test source."""
 
+SHOWN = 6
+
 
 class Cell(NamedTuple):
     """A trial's place in the design."""
@@ -56,6 +58,8 @@ class Trial:
     """For each sample: counts as in `metrics.Counts.samples`, or one score from the user's own function."""
     curve: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     """Rows of step, training loss and validation score; NaN where one was not measured."""
+    attention: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0)))
+    """For a classifier's first seed: a Grad-CAM map of each of `spread(split.val)`."""
     model: dict[str, bytes] = field(default_factory=dict)
     """The files of its run folder, where the job asked for them. They travel back, so workers write nothing."""
 
@@ -69,6 +73,11 @@ class Trial:
             score = Score.from_counts(sums, groups, lambda total: total[..., 0] / total[..., 1])
         right_or_wrong = ((rows == 0) | (rows == 1)).all()
         return replace(score, grain=1 / len(rows)) if right_or_wrong else score
+
+
+def spread(indices: tuple[int, ...]) -> list[int]:
+    """The samples that a report shows: evenly spaced, since files are often sorted by class."""
+    return [indices[place] for place in np.unique(np.linspace(0, len(indices) - 1, SHOWN).astype(int))]
 
 
 class Trainer(Protocol):

@@ -105,8 +105,8 @@ def findings(summary: Summary) -> list[str]:
         lines += _fit(summary.fit, {arm.recipe for arm in summary.arms})
     if summary.approximate and not summary.too_few_groups:
         lines.append("With so few groups, each seed was scored on another fold, and the intervals are approximate.")
-    if collapsed := [arm.recipe for arm in summary.arms if arm.collapsed]:
-        lines.append(f"Training collapsed at least once with {listed(collapsed)}.")
+    if collapsed := [called(arm.recipe) for arm in summary.arms if arm.collapsed]:
+        lines.append(f"Training collapsed at least once, to under half of the best score, with {listed(collapsed)}.")
     if summary.failures:
         failed = listed(dict.fromkeys(failure.recipe for failure in summary.failures))
         lines.append(f"Failed trials are left out: {len(summary.failures)}, of {failed}. The same command tries again.")
