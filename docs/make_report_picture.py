@@ -14,7 +14,7 @@ from PIL import Image
 
 from augwise import commands
 
-WIDTH, HEIGHT = 1500, 580
+WIDTH, HEIGHT = 1500, 560
 # The top of the page in two columns, so that the verdict and its plot both fit on the README's first screen.
 COLUMNS = f"<style>html {{ height: {HEIGHT}px; columns: 2; column-fill: auto; column-gap: 0 }}</style>"
 
