@@ -10,9 +10,8 @@ from augwise.pipeline.device import DeviceBatch
 from tests.data.making import opened, pairs
 from tests.devices import every_device
 
-PIPE = aw.Compose(
-    [aw.RandomCrop(12, 14), aw.Affine(rotate=(-30, 30)), aw.GaussNoise(), aw.CutMix(), aw.ToTensorV2()], seed=0
-)
+OPS = [aw.RandomCrop(12, 14), aw.Affine(rotate=(-30, 30)), aw.GaussNoise(), aw.CutMix()]
+PIPE = aw.Compose([*OPS, aw.ToTensorV2()], seed=0)
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +38,13 @@ def test_the_faster_place_is_chosen(host_wait, device_wait, steps, tried, kept):
 
 
 @every_device
-def test_batches_from_the_device_are_the_hosts(cache, device, monkeypatch):
-    loader = Loader(cache, range(6), PIPE, 4, steps=3, threads=2, device=torch.device(device))
-    expected = [loader.batch(step) for step in range(3)]
-    loader.choice = Choice(on_device=True)
-    monkeypatch.delattr(Loader, "batch")
+@pytest.mark.parametrize("on_device", [False, True])
+@pytest.mark.parametrize("pipe", [PIPE, aw.Compose(OPS, seed=0)], ids=["tensors", "arrays"])
+def test_batches_look_the_same_from_either_place(cache, pipe, on_device, device, monkeypatch):
+    expected = list(Loader(cache, range(6), PIPE, 4, steps=3))
+    loader = Loader(cache, range(6), pipe, 4, steps=3, threads=2, device=device)
+    loader.choice = Choice(on_device=on_device)
+    monkeypatch.delattr(*(aw.Compose, "batch") if on_device else (DeviceBatch, "run"))
     for batch, wanted in zip(loader, expected, strict=True):
         assert (batch.step, batch.indices, batch.images.device.type) == (wanted.step, wanted.indices, device)
         torch.testing.assert_close(batch.images.cpu(), wanted.images, atol=1, rtol=0)

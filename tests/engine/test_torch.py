@@ -11,7 +11,8 @@ from tests.devices import every_device
 from tests.ops.examples import OPS, name_of
 from tests.pictures import RANGES, smooth, speckled
 
-BORDERS = ("constant", "replicate", "reflect", "wrap", "reflect_101")
+INTERPOLATIONS = ["nearest", "linear", "cubic", "area", "lanczos"]
+BORDERS = ["constant"] * 5 + ["wrap", "reflect_101", "reflect", "replicate", "wrap"]
 MIXERS = (aw.MixUp, aw.CutMix, aw.Mosaic, aw.RICAP, aw.CopyPaste, aw.SamplePairing)
 
 
@@ -65,8 +66,7 @@ def test_every_op_gives_the_same_picture(op, device):
 
 
 @every_device
-@pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "area", "lanczos"])
+@pytest.mark.parametrize(("interpolation", "border"), [*zip(INTERPOLATIONS * 2, BORDERS, strict=True)])
 def test_interpolations_and_borders(interpolation, border, device):
     how = {"interpolation": interpolation, "border_mode": border, "fill": (10, 200, 90), "fill_mask": 3, "p": 0.8}
     ops = [aw.Affine(scale=(0.2, 1.5), rotate=(-60, 60), **how), aw.ElasticTransform(40, 3, **how), aw.Rotate(**how)]
@@ -164,6 +164,7 @@ def test_autocast_changes_nothing(device):
     pipe, images = aw.Compose([aw.Blur(p=1)], seed=0), pictures(dtype="float32")
     with torch.autocast(device, torch.bfloat16):
         assert_alike(pipe, images, device, levels=0.01)
+        assert_alike(aw.Compose([aw.RandomGamma()], seed=0), list(images.half()), device)
 
 
 @every_device

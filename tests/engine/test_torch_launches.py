@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from contextlib import ExitStack
+from contextvars import copy_context
 
 import pytest
 import torch
@@ -87,16 +88,25 @@ def test_calls_do_not_grow_with_the_batch(calls):
     assert calls.total() == 1
 
 
+def test_a_call_that_is_too_large_is_split(calls, monkeypatch):
+    pipe, images = aw.Compose(BUSY, seed=0), pictures(48, 30, 40, make=smooth)
+    whole, before = pipe.batch(images, key=0, executor="torch")["images"], calls.total()
+    monkeypatch.setattr(schedule, "_MOST_EAGER_VALUES", 12 * 3 * 24 * 24)
+    torch.testing.assert_close(pipe.batch(images, key=0, executor="torch")["images"], whole, atol=1, rtol=0)
+    assert calls.total() - before > before + 10
+
+
 def test_no_draw_size_or_pipeline_compiles_again(compile_with):
     graphs = []
     compile_with(backend=lambda graph, _: graphs.append(graph) or graph.forward)
     pipe = aw.Compose(BUSY, seed=0)
     assert_alike(pipe, pictures(32, 30, 40, make=smooth), "cpu", levels=3, strays=1e-3)
     assert 0 < (first := len(graphs)) <= len(KERNELS) / 2
+    variables = len(copy_context())  # each patch of PyTorch's settings would leave one behind for good
     for key, count in enumerate([1, 2, 3, 24, 5]):
         pipe.batch(pictures(count, 24 + key, 40 - 4 * key), key=key, executor="torch")
     aw.Compose([aw.Rotate(), aw.RandomBrightnessContrast()]).batch(pictures(7), executor="torch")
-    assert len(graphs) == first
+    assert (len(graphs), len(copy_context())) == (first, variables)
 
 
 @pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")

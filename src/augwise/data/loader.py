@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from statistics import fmean, median
@@ -20,12 +20,12 @@ from augwise.data.order import Order
 from augwise.data.records import some
 from augwise.data.work import ahead
 from augwise.errors import InputError, suggest
+from augwise.ops.output import ToTensorV2
 
 if TYPE_CHECKING:
     import torch
 
     from augwise.pipeline import Compose
-    from augwise.pipeline.device import DeviceBatch
 
 _WINDOW = 32  # steps that are timed together
 _WAITING = 0.02  # the share of the time from which waiting matters
@@ -75,8 +75,8 @@ class Loader:
     A batch depends only on the seed and its step: not on the threads, and not on where the run started. With
     `world` processes, each gets its own `batch_size` samples of every step.
 
-    With a `device`, batches are augmented there if that turns out faster (`choice`). They then come as tensors on
-    it, and equal the host's within rounding.
+    With a `device`, batches come as NCHW tensors on it. They are also augmented there if that turns out faster
+    (`choice`), and then equal the host's within rounding.
     """
 
     def __init__(
@@ -92,15 +92,20 @@ class Loader:
         threads: int | None = None,
         rank: int = 0,
         world: int = 1,
-        device: "torch.device | None" = None,
+        device: "torch.device | str | None" = None,
     ) -> None:
         if batch_size < 1 or not len(indices):
             raise InputError(f"A loader needs samples and a batch size, and got {len(indices)} and {batch_size}.")
         self.cache, self.batch_size, self.seed = cache, batch_size, seed
         self.start, self.steps, self.threads = start, steps, threads
-        self.rank, self.world, self.choice = rank, world, Choice()
-        self.device = None if cache.dataset.spec.dtype == "float64" else device
-        self.pipe = fitted(pipe, cache.dataset)
+        self.rank, self.world = rank, world
+        self.choice = Choice(settled=cache.dataset.spec.dtype == "float64")  # only the host keeps its digits
+        self.pipe, self.device = fitted(pipe, cache.dataset), None
+        if device is not None:
+            from augwise.pipeline.device import numbered
+
+            self.device = numbered(device)  # here, since on the loader's threads "cuda" means the first card
+            self.pipe = self.pipe.replace(transforms=[*self.pipe.transforms, ToTensorV2()])
         self.steps_per_epoch = math.ceil(len(indices) / (batch_size * world))
         self._order = Order(cache.dataset, indices, seed, pipe.oversample)
 
@@ -111,32 +116,32 @@ class Loader:
     def _choosing(self, steps: Iterable[int]) -> Iterator[Batch]:
         clock = perf_counter()
         with closing(ahead(self._prepare, steps, self.threads)) as queue:
-            for batch, waiting in queue:
-                made = batch if waiting is None else self._on_device(batch, waiting)
+            for step, indices, on_device, finish in queue:
+                batch = _filled(step, indices, self._finished(step, finish) if on_device else finish())
                 ready = perf_counter()
-                yield made
-                steps_left = math.inf if self.steps is None else self.steps - batch.step
-                self.choice.note(waiting is not None, ready - clock, perf_counter() - ready, steps_left)
+                yield batch
+                steps_left = math.inf if self.steps is None else self.steps - step
+                self.choice.note(on_device, ready - clock, perf_counter() - ready, steps_left)
                 clock = perf_counter()
 
-    def _prepare(self, step: int) -> tuple[Batch, "DeviceBatch | None"]:
-        """The batch, or one that is still empty and its raw samples, drawn and pinned."""
-        from augwise.pipeline.device import DeviceBatch
+    def _prepare(self, step: int) -> tuple[int, tuple[int, ...], bool, Callable[[], dict[str, Any]]]:
+        """Augments or only draws, and pins. The rest is for the model's thread, which has its stream and compiles."""
+        from augwise.pipeline.device import DeviceBatch, uploading
 
-        if self.device is None or not self.choice.on_device:
-            return self.batch(step), None
+        assert self.device is not None
         indices, given = self._samples(step)
-        return Batch(step, indices, None), DeviceBatch(self.pipe, self.device, **given)
+        if self.choice.on_device:
+            return step, indices, True, DeviceBatch(self.pipe, self.device, **given).run
+        return step, indices, False, uploading(self.pipe.batch(**given, threads=1), self.device)
 
-    def _on_device(self, batch: Batch, waiting: "DeviceBatch") -> Batch:
-        """On the model's thread, since torch.compile changes global state while it traces."""
-        try:
-            return _filled(batch.step, batch.indices, waiting.run())
-        except RuntimeError as error:  # no memory beside the model, or a compiler that doesn't work
-            if self.choice.on_device:
+    def _finished(self, step: int, finish: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        if self.choice.on_device:  # or else the device has lost its turn since this batch was queued
+            try:
+                return finish()
+            except RuntimeError as error:  # no memory beside the model, or a compiler that doesn't work
                 warnings.warn(f"Augmenting on the CPU, since it failed on {self.device}: {error}", stacklevel=2)
-            self.choice = Choice(settled=True)
-            return self.batch(batch.step)
+                self.choice = Choice(settled=True)
+        return self._prepare(step)[3]()
 
     def __len__(self) -> int:
         if self.steps is None:

@@ -1,7 +1,7 @@
 """Runs a batch on a device. Samples are checked and drawn on the host, as for the CPU, and only their steps differ."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from augwise.engine.keys import Key
 from augwise.engine.points import mirrors
-from augwise.engine.steps import Border, Field, Holes, Overlay, Paint, Paste, Step, Warp
+from augwise.engine.steps import Paste, Step, Warp
 from augwise.engine.torch import executor
 from augwise.engine.torch.pictures import (
     Downloads,
@@ -20,13 +20,14 @@ from augwise.engine.torch.pictures import (
     arrive,
     numpy_type,
     rows_of,
+    send,
     stacked,
     staged,
     torch_type,
     upload,
 )
 from augwise.engine.torch.pixels import taking
-from augwise.engine.torch.schedule import Work
+from augwise.engine.torch.schedule import Work, together
 from augwise.engine.torch.values import decode, decoding
 from augwise.engine.units import LIMITS, Range, Units, units_of
 from augwise.errors import InputError
@@ -34,8 +35,8 @@ from augwise.ops.frame import Frame
 from augwise.pipeline.arrays import as_image
 from augwise.pipeline.batch import Batch, _check_alike
 from augwise.pipeline.mirror import Pairs, swap_label, swap_planes, swap_values
-from augwise.pipeline.mixer import probabilities
-from augwise.pipeline.sample import draw_frame
+from augwise.pipeline.mixer import holds_probabilities, label_shares
+from augwise.pipeline.sample import draw_frame, soft_steps
 
 if TYPE_CHECKING:
     from augwise.pipeline.compose import Compose
@@ -44,13 +45,24 @@ Targets = dict[str, Picture]  # one sample's, by their names in `Batch`. A label
 _SOFT = ("soft_masks", "blended_masks")
 
 
+def numbered(device: torch.device | str) -> torch.device:
+    """With its index, as tensors have it."""
+    return torch.empty(0, device=device).device
+
+
+def uploading(tensors: dict[str, Tensor], device: torch.device) -> Callable[[], dict[str, Tensor]]:
+    """Pins the tensors now, and returns what sends them."""
+    pinned = {name: staged([tensor.numpy()], device)[0].view(tensor.dtype) for name, tensor in tensors.items()}
+    return lambda: {name: send(host, device) for name, host in pinned.items()}
+
+
 class DeviceBatch:
     """Making one is the host's part, which any thread may do ahead: it checks, draws, and pins what is not yet on the
     device. `run` queues the work there.
     """
 
     def __init__(self, pipe: "Compose", device: torch.device | str, key: Key | None, **given: Any) -> None:
-        self.pipe, self.device = pipe, torch.empty(0, device=device).device  # with its index, as tensors have it
+        self.pipe, self.device = pipe, numbered(device)
         self.there = {name: value for name, value in given.items() if self._is_there(value)}
         seen = given | {name: _stand_in(value, name) for name, value in self.there.items()}
         self.host = host = Batch.read(*map(seen.get, ("images", "masks", "soft_masks", "labels")))
@@ -60,7 +72,7 @@ class DeviceBatch:
         path = pipe._start(key)[1]
         self.paths = [path + b"%d," % index for index in range(len(host.images))]
         self.arrays = {
-            name: [np.atleast_3d(array) for array in getattr(host, name)]
+            name: [array if array.ndim == 3 else array[..., None] for array in getattr(host, name)]
             for name in ("images", "masks", "soft_masks")
             if getattr(host, name) is not None
         }
@@ -79,25 +91,29 @@ class DeviceBatch:
 
     def run(self, classes: int | None = None) -> dict[str, Any]:
         """What `Compose.batch` returns, as tensors on the device."""
+        with torch.no_grad(), _without_autocast(self.device):
+            return self._run(classes)
+
+    def _run(self, classes: int | None) -> dict[str, Any]:
         pipe, frames = self.pipe, self.frames
         columns = {name: _pictures(value, name == "labels") for name, value in self.there.items()}
         for name, runs in self.pinned.items():
             columns[name] = [picture for host, run in runs for picture in arrive(host, run, self.device)]
-        given = {picture.stack.untyped_storage() for name in self.there for picture in columns[name]}
+        given = {item.untyped_storage() for value in self.there.values() for item in _items(value)}
         for stage in range(len(pipe._stages)):
             if stage:
                 masks = Downloads(columns["masks"]) if "masks" in columns else None
                 frames = self._draw(stage, [image[2:4] for image in columns["images"]], masks)
             samples = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
             if stage % 2:
-                shares, units = np.eye(len(frames), dtype=np.float32), list(self.units)
-                works = [self._mix(i, frame.steps, samples, units, shares[i]) for i, frame in enumerate(frames)]
+                units = list(self.units)
+                works = [self._mix(i, frame.steps, samples, units) for i, frame in enumerate(frames)]
             else:
                 works = [self._augment(i, frame, samples[i]) for i, frame in enumerate(frames)]
-            samples = executor.finish(works, self.device)
+            samples = together(works, executor.KERNELS)
             columns = {name: _alike(name, [sample[name] for sample in samples]) for name in columns}
-            if stage % 2 and "labels" in columns and (shares.diagonal() != 1).any():
-                columns["labels"] = _shared(stacked(columns["labels"]), shares)
+            if stage % 2 and "labels" in columns:
+                columns["labels"] = _shared(columns["labels"], frames)
             if stage == 0 and pipe.mixes:
                 self._soften(columns, classes or pipe.num_classes)
         if "blended_masks" in columns:
@@ -108,7 +124,7 @@ class DeviceBatch:
 
     def _is_there(self, value: Any) -> bool:
         """Whether it is on the device, with one dtype and band count. Anything else goes by way of the host."""
-        items = value if isinstance(value, (list, tuple)) and value else [value]
+        items = _items(value)
         there = all(isinstance(item, Tensor) and item.device == self.device for item in items)
         return there and len({(item.dtype, item.shape[:-2]) for item in items}) == 1
 
@@ -153,8 +169,9 @@ class DeviceBatch:
         new["images"], mask = yield from executor.run(steps, own["images"], units, own.get("masks"), pipe.ignore_index)
         if mask:
             new["masks"] = mask
-        for name in (name for name in _SOFT if name in own):
-            new[name], _ = yield from executor.run(_for_soft_masks(steps), own[name], _unbounded(*own[name][4:]))
+        for name in _SOFT:
+            if name in own:
+                new[name], _ = yield from executor.run(soft_steps(steps), own[name], _unbounded(own[name]))
         if pipe.mirror_classes and mirrors(steps):
             if self.host.labels is not None and "labels" not in own:
                 names = self.host.labels.tolist()  # an array of text would cut off a longer name
@@ -167,30 +184,17 @@ class DeviceBatch:
                     new[name] = yield from executor.relabel(target, *_swaps(pipe.mirror_classes, target.dtype))
         return new
 
-    def _mix(
-        self, index: int, steps: Sequence[Step], samples: list[Targets], units: list[Units], shares: np.ndarray
-    ) -> Work[Targets]:
-        """Also fills `shares` with how much of the frame each sample of the batch ends up with."""
+    def _mix(self, index: int, steps: Sequence[Step], samples: list[Targets], units: list[Units]) -> Work[Targets]:
         new = dict(samples[index])
-        size = new["images"][2:4]
-        left = np.ones(size, np.float32) if "labels" in new and steps else None
-        pastes = [(step, executor.region_of(step, *size)) for step in steps if isinstance(step, Paste)]
-        for step, region in reversed(pastes):
-            if left is not None and not step.image_only:
-                taken = left * region * np.float32(step.weight)
-                left, share = left - taken, taken.mean(dtype=float)
-                shares[index] -= share
-                shares[step.other] += share
-        for step, region in pastes:
+        for step in steps:
+            assert isinstance(step, Paste)
             other, self.units[index] = samples[step.other], self.units[index].joined(units[step.other])
-            new["images"] = yield from executor.paste(step, region, new["images"], other["images"], self.units[index])
+            new["images"] = yield from executor.paste(step, new["images"], other["images"], self.units[index])
             for name in () if step.image_only else new:
                 if name == "masks":
-                    new[name] = yield from executor.paste_mask(step, region, new[name], other[name])
+                    new[name] = yield from executor.paste_mask(step, new[name], other[name])
                 elif name in _SOFT:
-                    new[name] = yield from executor.paste(
-                        step, region, new[name], other[name], _unbounded(*new[name][4:]), True
-                    )
+                    new[name] = yield from executor.paste(step, new[name], other[name], _unbounded(new[name]), True)
         return new
 
     def _soften(self, columns: dict[str, list[Picture]], classes: int | None) -> None:
@@ -218,6 +222,15 @@ class DeviceBatch:
         if getattr(host, name)[0].ndim == 2:
             return stack[:, 0]
         return stack if name == "soft_masks" or host.transpose_mask else stack.permute(0, 2, 3, 1).contiguous()
+
+
+def _without_autocast(device: torch.device) -> AbstractContextManager[Any]:
+    """Under a caller's, filters would lose their precision, and stacking float16 could fail."""
+    return torch.autocast(device.type, enabled=False) if torch.amp.is_autocast_available(device.type) else nullcontext()
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, (list, tuple)) and value else [value]
 
 
 def _stand_in(value: Any, name: str) -> Any:
@@ -251,35 +264,26 @@ def _alike(name: str, column: list[Picture]) -> list[Picture]:
 
 def _extremes(images: list[Picture], units: Units, device: torch.device) -> np.ndarray:
     """Each image as two pixels that have its range. A batch whose steps need a range waits once for this."""
-    values = decode(stacked(images), upload(np.array([decoding(units)], np.float32), device)).nan_to_num(0, 0, 0)
+    with _without_autocast(device):
+        values = decode(stacked(images), upload(np.array([decoding(units)], np.float32), device)).nan_to_num(0, 0, 0)
     return torch.stack(values.flatten(2).aminmax(dim=2), 1)[:, None].numpy(force=True).astype(units.dtype)
 
 
-def _shared(labels: Tensor, shares: np.ndarray) -> list[Picture]:
-    """`shares` @ `labels`, over the few partners that each sample has, so that another's NaN stays out."""
-    partners = np.argsort(-shares, axis=1)[:, : np.count_nonzero(shares, axis=1).max()]
-    weights = np.take_along_axis(shares, partners, 1).clip(0)
-    theirs = labels[upload(np.where(weights > 0, partners, partners[:, :1]), labels.device)]
-    return rows_of((theirs * upload(weights, labels.device)[:, :, None, None, None]).sum(1))
+def _shared(column: list[Picture], frames: list[Frame]) -> list[Picture]:
+    """Each sample's label, summed over its own few partners and no others, whose NaN would spread."""
+    shares = [label_shares(frame.steps, frame.index, frame.height, frame.width) for frame in frames]
+    if all(list(own) == [index] for index, own in enumerate(shares)):
+        return column
+    labels, most = stacked(column), max(map(len, shares))
+    table = np.array([[*own.items(), *[(min(own), 0)] * (most - len(own))] for own in shares], np.float32)
+    partners, weights = upload(table, labels.device).unbind(2)
+    return rows_of((labels[partners.long()] * weights[:, :, None, None, None]).sum(1))
 
 
-@cache
-def _unbounded(bands: int, dtype: np.dtype) -> Units:
+def _unbounded(soft: Picture) -> Units:
     """The units of soft masks, which are only interpolated and so need no range."""
-    ranges = [Range(0, 1, *LIMITS[dtype])] * bands
-    return Units(dtype, [np.nan] * bands, None, lambda: ranges)
-
-
-def _for_soft_masks(steps: Sequence[Step]) -> list[Step]:
-    """As in `sample.move_soft_mask`."""
-    followed: list[Step] = []
-    for step in steps:
-        if isinstance(step, (Warp, Field)):
-            border = step.border and Border(step.border.mode)
-            followed.append(replace(step, border=border, interpolation=step.interpolation and "linear"))
-        elif isinstance(step, (Holes, Overlay)) and step.fill_mask is not None:
-            followed.append(replace(step, fill=Paint()))
-    return followed
+    ranges = [Range(0, 1, *LIMITS[soft.dtype])] * soft.bands
+    return Units(soft.dtype, [np.nan] * soft.bands, None, lambda: ranges)
 
 
 @cache
@@ -294,7 +298,7 @@ def _probabilities(
 ) -> list[Picture]:
     """`mixer.probabilities` on the device. `like` has the shape that it would see."""
     values = stacked(column).view(torch_type(column[0].dtype)).float()
-    if probabilities(np.zeros_like(like), dimensions, classes, None, name).any():  # so they are class numbers
+    if not holds_probabilities(like, dimensions, classes):
         hot = values == torch.arange(classes or 0, device=values.device)[:, None, None]
         unused = values == (torch.nan if ignored is None else ignored)
         result, right = (hot & ~unused).float(), (hot.any(1, keepdim=True) | unused).all()

@@ -50,10 +50,8 @@ def kinds_of(pipe: Settings) -> dict[str, str]:
     return kinds
 
 
-def move_soft_mask(steps: Sequence[Step], soft: np.ndarray, name: str) -> np.ndarray:
-    """Interpolated through the geometry alone, and 0 where pixels are invented."""
-    if soft.dtype.kind != "f":
-        raise InputError(f"{name} must hold floats, such as class probabilities, not {soft.dtype}. Labels go in mask.")
+def soft_steps(steps: Sequence[Step]) -> list[Step]:
+    """A soft mask is interpolated through the geometry alone, and is 0 where pixels are invented."""
     followed: list[Step] = []
     for step in steps:
         if isinstance(step, (Warp, Field)):
@@ -61,8 +59,14 @@ def move_soft_mask(steps: Sequence[Step], soft: np.ndarray, name: str) -> np.nda
             followed.append(replace(step, border=step.border and Border(step.border.mode), interpolation=interpolation))
         elif isinstance(step, (Holes, Overlay)) and step.fill_mask is not None:
             followed.append(replace(step, fill=Paint()))
+    return followed
+
+
+def move_soft_mask(steps: Sequence[Step], soft: np.ndarray, name: str) -> np.ndarray:
+    if soft.dtype.kind != "f":
+        raise InputError(f"{name} must hold floats, such as class probabilities, not {soft.dtype}. Labels go in mask.")
     planes = np.atleast_3d(soft)
-    moved = run(followed, planes, units_of(planes))[0]
+    moved = run(soft_steps(steps), planes, units_of(planes))[0]
     return moved if soft.ndim == 3 else moved[..., 0]
 
 

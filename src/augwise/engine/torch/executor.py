@@ -1,43 +1,31 @@
 """Carries out each sample's steps on a device. Between passes a frame is as stored, so it rounds as on the CPU."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from itertools import groupby
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
-import torch
 
 from augwise.engine import masks as labels
 from augwise.engine import steps as S
 from augwise.engine.cpu import executor as cpu
 from augwise.engine.geometry import crop
-from augwise.engine.plan import Fill, Pass, plan
+from augwise.engine.plan import PLAIN, Fill, Pass, plan
 from augwise.engine.torch import frames as F
 from augwise.engine.torch import needs_cpu, sampling
 from augwise.engine.torch import values as V
 from augwise.engine.torch.pictures import Downloads, Picture, arrive, held_as, staged, torch_type
-from augwise.engine.torch.pixels import as_affine, paint_mask, run_pixel, taking
+from augwise.engine.torch.pixels import as_affine, painting_mask, request_for, taking
 from augwise.engine.torch.sampling import Route
-from augwise.engine.torch.schedule import Request, Work, together
+from augwise.engine.torch.schedule import Request, Work
 from augwise.engine.units import FLOAT32, Units
-
-T = TypeVar("T")
 
 # In the order that pipelines are mostly written in, so that one round serves most of a pass.
 KERNELS = (
-    *(sampling.copy, sampling.resample, V.decode, F.fill_in, F.correlate, V.take, F.add, F.blend, V.affine),
-    *(V.about_mean, V.gamma, V.curve, V.colour_matrix, V.hsv, sampling.fill, V.noise, V.overlay, V.speckle, V.stamp),
-    *(V.encode, F.choose, F.relabel),
+    *(sampling.copy, sampling.average, V.encode, sampling.resample, V.decode, F.fill_in, F.correlate, V.take, F.add),
+    *(F.blend, V.affine, V.about_mean, V.gamma, V.curve, V.colour_matrix, V.hsv, sampling.fill, V.noise, V.overlay),
+    *(V.speckle, V.stamp, V.encode, F.choose, F.relabel),
 )
 _CLIP = S.Gain()
-
-
-def finish(works: Sequence[Work[T]], device: torch.device) -> list[T]:
-    """Runs the samples' works in batched calls. Under a caller's autocast, filters would lose their precision."""
-    casts = torch.amp.is_autocast_available(device.type)
-    with torch.no_grad(), torch.autocast(device.type, enabled=False) if casts else nullcontext():
-        return together(works, KERNELS)
 
 
 def run(
@@ -49,14 +37,14 @@ def run(
             if mask and isinstance(job, S.Call) and job.mask_function:
                 mask = _returned(cpu.run_masks([job], [*Downloads([mask])])[0], mask)
             continue
-        route = Route(job)
+        route = Route(job) if _moves(job, image) else None
         if mask:
-            mask = yield from _follow(route, mask, ignore_index)
-        if not job.upright and job.footprint != (1, 1):
-            averaging, rest = job.averaging_first()
-            image, _ = yield from _run_pass(Route(averaging), image, units)
-            route = Route(rest)
-        image, units = yield from _run_pass(route, image, units)
+            mask = yield from _follow(job, route, mask, ignore_index)
+        if not job.upright and job.footprint != PLAIN:
+            averaging, job = job.averaging_first()
+            image, _ = yield from _run_pass(averaging.pixels, Route(averaging), image, units)
+            route = Route(job)
+        image, units = yield from _run_pass(job.pixels, route, image, units)
     return image, mask
 
 
@@ -69,31 +57,45 @@ def _moves(job: Pass, picture: Picture) -> bool:
     return bool(job.moves) or job.window != (0, 0, picture.height, picture.width)
 
 
-def _follow(route: Route, mask: Picture, ignore_index: int | None) -> Work[Picture]:
-    if _moves(route.job, mask):
+def _follow(job: Pass, route: Route | None, mask: Picture, ignore_index: int | None) -> Work[Picture]:
+    if route:
         pixel = np.empty((1, 1, mask.bands), mask.dtype)
-        mask = yield route.copying(mask, labels.fills(pixel, route.job.moves, ignore_index))
-    for step in route.job.pixels:
-        mask = yield from paint_mask(step, mask)
+        mask = yield route.copying(mask, labels.fills(pixel, job.moves, ignore_index))
+    for step in job.pixels:
+        if isinstance(step, (S.Holes, S.Overlay)) and step.fill_mask is not None:
+            mask = yield painting_mask(step, mask)
     return mask
 
 
-def _run_pass(route: Route, image: Picture, units: Units) -> Work[tuple[Picture, Units]]:
-    steps = route.job.pixels
-    if not _moves(route.job, image):
+def _run_pass(
+    steps: Sequence[S.Pixel], route: Route | None, image: Picture, units: Units
+) -> Work[tuple[Picture, Units]]:
+    """Without a route, nothing moves."""
+    ahead = list(reversed(steps))
+    if route:  # the first fills, and a gain or Normalize after them, join the resampling
+        fills = _take_fills(ahead)
+        then = as_affine(ahead[-1], units) if ahead else None
+        values = yield route.sampling(image, units, fills, then)
+        units = units.after(ahead.pop()) if then else units
+    else:
         values = yield from _decoded(image, units)
-    else:  # the first fills, and a gain or Normalize after them, join the resampling
-        fused = next((place for place, step in enumerate(steps) if not isinstance(step, Fill)), len(steps))
-        then = as_affine(steps[fused], units) if fused < len(steps) else None
-        values = yield route.sampling(image, units, steps[:fused], then or as_affine(None, units))  # type: ignore[arg-type]
-        units, steps = (units.after(steps[fused]), steps[fused + 1 :]) if then else (units, steps[fused:])
-    for fills, neighbours in groupby(steps, lambda step: isinstance(step, Fill)):
-        if fills:
-            values = yield route.filling(values, units, list(neighbours))  # type: ignore[arg-type]
-        for step in () if fills else neighbours:
-            values = yield from run_pixel(step, values, units)
-            units = units.after(step)
+    while ahead:
+        if route and isinstance(ahead[-1], Fill):
+            values = yield route.filling(values, units, _take_fills(ahead))
+            continue
+        if isinstance(step := ahead.pop(), S.Pick):
+            values = yield taking(step.order, values)
+        if request := request_for(step, values, units):
+            values = yield request
+        units = units.after(step)
     return (yield from _encoded(values, units)), units
+
+
+def _take_fills(ahead: list[Any]) -> list[Fill]:
+    fills = []
+    while ahead and isinstance(ahead[-1], Fill):
+        fills.append(ahead.pop())
+    return fills
 
 
 def _decoded(image: Picture, units: Units) -> Work[Picture]:
@@ -110,9 +112,7 @@ def _encoded(values: Picture, units: Units) -> Work[Picture]:
 
 def _run_barrier(step: S.Barrier, image: Picture, units: Units) -> Work[tuple[Picture, Units]]:
     if isinstance(step, S.Measure):
-        job = Pass(image.height, image.width)
-        job.pixels += step.function(image.download(), units)
-        return (yield from _run_pass(Route(job), image, units))
+        return (yield from _run_pass(step.function(image.download(), units), None, image, units))
     if isinstance(step, S.OnBands):
         bands = list(step.bands)
         part, _ = yield from run(step.steps, (yield taking(bands, image)), units.select(bands))
@@ -135,39 +135,43 @@ def _run_barrier(step: S.Barrier, image: Picture, units: Units) -> Work[tuple[Pi
         result = yield Request(F.correlate, (values, result), numbers, (kernel,), (kernel.ndim, gaps and averages))
         if averages and not gaps:  # integers that were only averaged are not clipped
             return (yield from _encoded(result, units)), units
-    return (yield from _encoded((yield from run_pixel(_CLIP, result, units)), units)), units
-
-
-def region_of(step: S.Paste, height: int, width: int) -> np.ndarray:
-    """Where a paste lands."""
-    region, size = np.zeros((height, width), bool), step.moves[-1] if step.moves else None
-    window = region[step.top :, step.left :][: size and size.height, : size and size.width]
-    window[...] = True if step.region is None else step.region
-    return region
+    clipped = yield Request(V.affine, (result,), as_affine(_CLIP, units) or ())
+    return (yield from _encoded(clipped, units)), units
 
 
 def _placed(step: S.Paste, own: Picture) -> list[S.Step]:
     """The other sample's moves, and one more into place: frames of one size make fewer calls than windows of many."""
+    if len(step.moves) == 1 and step.moves[0].matrix == (1, 0, step.left, 0, 1, step.top):  # it is in place already
+        return []
     return [*step.moves, crop(-step.left, -step.top, own.height, own.width, S.Border("replicate"))]
 
 
-def paste(
-    step: S.Paste, region: np.ndarray, own: Picture, other: Picture, units: Units, soft: bool = False
-) -> Work[Picture]:
+def _chosen(step: S.Paste, own: Picture, other: Picture) -> Work[Picture]:
+    last = step.moves[-1] if step.moves else own
+    edges = top, bottom, left, right = step.top, step.top + last.height, step.left, step.left + last.width
+    if step.region is None:
+        return other if edges == (0, own.height, 0, own.width) else (yield Request(F.choose, (own, other), edges))
+    region = np.zeros((own.height, own.width), bool)
+    region[top:bottom, left:right] = step.region
+    return (yield Request(F.choose, (own, other), edges, (region,)))
+
+
+def paste(step: S.Paste, own: Picture, other: Picture, units: Units, soft: bool = False) -> Work[Picture]:
     """On an image, or on `soft` masks."""
     other, _ = yield from run(_placed(step, own), other, units)
     if step.weight != 1:
         pair = (yield from _decoded(own, units)), (yield from _decoded(other, units))
         other = yield from _encoded((yield Request(F.blend, pair, [step.weight], (), (soft and own.bands > 1,))), units)
-    return other if region.all() else (yield Request(F.choose, (own, other), (), (region,)))
+    return (yield from _chosen(step, own, other))
 
 
-def paste_mask(step: S.Paste, region: np.ndarray, own: Picture, other: Picture) -> Work[Picture]:
+def paste_mask(step: S.Paste, own: Picture, other: Picture) -> Work[Picture]:
     if step.weight <= 0.5:
         return own
     for job in plan(_placed(step, own), other.height, other.width):
-        other = yield from _follow(Route(job), other, None)  # type: ignore[arg-type]
-    return (yield Request(F.choose, (own, other), (), (region,)))
+        assert isinstance(job, Pass)
+        other = yield from _follow(job, Route(job), other, None)
+    return (yield from _chosen(step, own, other))
 
 
 def relabel(picture: Picture, old: np.ndarray, new: np.ndarray) -> Work[Picture]:

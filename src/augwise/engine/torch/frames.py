@@ -71,8 +71,11 @@ def blend(own: Tensor, other: Tensor, numbers: Tensor, classes: bool) -> Tensor:
     return where(other.isnan(), own, mixed)
 
 
-def choose(own: Tensor, other: Tensor, _: Tensor, region: Tensor) -> Tensor:
-    return where(region[:, None], other, own)
+def choose(own: Tensor, other: Tensor, numbers: Tensor, *region: Tensor) -> Tensor:
+    """`other` within a rectangle, which a region may narrow."""
+    (top, bottom, left, right), (_, y, x) = columns(numbers), places(own)
+    inside = (y >= top) & (y < bottom) & (x >= left) & (x < right)
+    return where(inside & region[0][:, None] if region else inside, other, own)
 
 
 def relabel(labels: Tensor, _: Tensor, old: Tensor, new: Tensor, count: int) -> Tensor:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,12 +61,14 @@ def numpy_type(dtype: torch.dtype) -> np.dtype:
 
 def rows_of(stack: Tensor, sizes: Sequence[Sequence[int]] = ()) -> list[Picture]:
     """The pictures in an NCHW tensor. Without `sizes`, they fill it."""
-    count, bands, height, width = stack.shape
     dtype = numpy_type(stack.dtype)
-    stack = stack.detach().view(torch_type(held_as(dtype))).contiguous()
-    return [
-        Picture(stack, row, h, w, bands, dtype) for row, (h, w, *_) in enumerate(sizes or [(height, width)] * count)
-    ]
+    heights, widths, *_ = zip(*sizes, strict=True) if sizes else ([side] * len(stack) for side in stack.shape[2:])
+    return pictures_in(stack.detach().view(torch_type(held_as(dtype))), heights, widths, dtype)
+
+
+def pictures_in(stack: Tensor, heights: Sequence[int], widths: Sequence[int], dtype: np.dtype) -> list[Picture]:
+    rows = zip(repeat(stack.contiguous()), range(len(stack)), heights, widths, repeat(stack.shape[1]), repeat(dtype))
+    return list(map(tuple.__new__, repeat(Picture), rows))  # a third of the time that calling the class takes
 
 
 def staged(arrays: Sequence[np.ndarray], device: torch.device, least: int = 1) -> Tensor:
@@ -73,15 +76,15 @@ def staged(arrays: Sequence[np.ndarray], device: torch.device, least: int = 1) -
 
     For CUDA the memory is pinned. PyTorch uses it again only once the copy from it is over, so it can be dropped.
     """
-    shapes = {array.shape for array in arrays}
-    shape, dtype = tuple(max(least, *sides) for sides in zip(*shapes, strict=True)), arrays[0].dtype
+    corners = {shape: tuple(map(slice, shape)) for shape in {array.shape for array in arrays}}
+    shape, dtype = tuple(max(least, *sides) for sides in zip(*corners, strict=True)), arrays[0].dtype
     kind = torch_type(held_as(dtype))
     host = torch.empty((len(arrays), *shape), dtype=kind, device="cpu", pin_memory=device.type == "cuda")
     rows = host.numpy().view(dtype)
-    if shapes != {shape}:
+    if list(corners) != [shape]:
         rows.fill(0)
-    for row, array in zip(rows, arrays, strict=True):
-        row[tuple(slice(side) for side in array.shape)] = array
+    for row, array in enumerate(arrays):
+        rows[row, *corners[array.shape]] = array
     return host
 
 
@@ -91,7 +94,8 @@ def send(host: Tensor, device: torch.device) -> Tensor:
 
 
 def upload(array: np.ndarray, device: torch.device) -> Tensor:
-    return send(staged([array], device)[0], device)
+    host = torch.from_numpy(array)
+    return send(host.pin_memory() if device.type == "cuda" else host, device)
 
 
 def arrive(host: Tensor, arrays: Sequence[np.ndarray], device: torch.device) -> list[Picture]:
@@ -103,12 +107,20 @@ def arrive(host: Tensor, arrays: Sequence[np.ndarray], device: torch.device) -> 
 def stacked(pictures: Sequence[Picture], least: int = 1) -> Tensor:
     """One stack, just large enough for them and for `least`. It is their own, where that already fits."""
     stacks, rows, heights, widths, *_ = zip(*pictures, strict=True)
-    size, distinct = (max(least, *heights), max(least, *widths)), {id(stack): stack for stack in stacks}
-    if all(stack.shape[2:] == size for stack in distinct.values()):
-        if len(distinct) == 1 and rows == tuple(range(len(stacks[0]))):
-            return stacks[0]
+    height, width = max(least, *heights), max(least, *widths)
+    runs = [list(run) for _, run in groupby(stacks, id)]  # each is copied by one launch
+    fit = all(stack.shape[2:] == (height, width) for stack in {id(run[0]): run[0] for run in runs}.values())
+    if fit and len(runs) == 1 and rows == tuple(range(len(stacks[0]))):
+        return stacks[0]
+    if fit and 8 * len(runs) > len(rows):  # a launch costs the host about as much as eight views
         return torch.stack([stack[row] for stack, row in zip(stacks, rows, strict=True)])
-    result = stacks[0].new_zeros((len(pictures), pictures[0].bands, *size))
-    for row, picture in enumerate(pictures):
-        result[row, :, : picture.height, : picture.width] = picture.tensor()
+    result = (stacks[0].new_empty if fit else stacks[0].new_zeros)((len(rows), pictures[0].bands, height, width))
+    lengths = list(map(len, runs))
+    indices = upload(np.array(rows), result.device).split(lengths)
+    for (stack, *_), index, part in zip(runs, indices, result.split(lengths), strict=True):
+        if fit:
+            torch.index_select(stack, 0, index, out=part)
+        else:
+            cut = stack[:, :, :height, :width]
+            part[:, :, : cut.shape[2], : cut.shape[3]] = cut if len(cut) == 1 else cut.index_select(0, index)
     return result

@@ -1,13 +1,15 @@
 """A pass's moves: each pixel's centre goes backwards through all of them, and the source is read once."""
 
 from collections.abc import Sequence
-from math import ceil, inf, pi
-from typing import get_args
+from functools import cache
+from math import ceil, inf, nan, pi
+from typing import Any, get_args
 
 import numpy as np
 import torch
 from torch import Tensor, where
 
+from augwise.engine.geometry import IDENTITY
 from augwise.engine.plan import Fill, Pass
 from augwise.engine.steps import BorderMode, Field
 from augwise.engine.torch.pictures import Picture
@@ -28,47 +30,48 @@ def _holds_field(slot: int) -> bool:
     return slot % 3 == 2
 
 
+@cache
+def _unchanged(bands: int) -> tuple[float, ...]:
+    """The numbers of an `affine` that does nothing."""
+    return *[1.0] * bands, *[0.0] * bands, *[-inf] * bands, *[inf] * bands, nan
+
+
 class Route:
     """A pass's window and moves as numbers, and the requests that follow them."""
 
     def __init__(self, job: Pass) -> None:
-        self.job, self.slots = job, 0
-        self.numbers: list[float] = [*job.window]
+        self.job, self.places = job, []  # each move's slot
         self.grids: tuple[np.ndarray, ...] = ()
-        self.places = []  # each move's slot
-        size = job.window[2:]
-        for move in job.moves:
-            while isinstance(move, Field) != _holds_field(self.slots):
-                self._add(_REPLICATE, size)
-            self.places.append(self.slots)
-            mode = _REPLICATE if move.border is None else _MODES[move.border.mode]
-            self._add(mode, size, move.shifts if isinstance(move, Field) else move.matrix)  # type: ignore[attr-defined]
-            size = move.height, move.width
-        while self.slots != 2 and (self.slots % 3 or not self.slots):
-            self._add(_REPLICATE, size)
+        self.numbers: list[float] = [*job.window]
+        (_, _, height, width), moves, slot = job.window, job.moves[::-1], 0
+        while moves or slot < 2 or (slot > 2 and slot % 3):
+            field = _holds_field(slot)
+            move: Any = moves.pop() if moves and isinstance(moves[-1], Field) == field else None
+            self.numbers += _MODES[move.border.mode] if move and move.border else _REPLICATE, height, width
+            if field:
+                self.grids += (np.asarray(move.shifts, np.float32) if move else _NO_SHIFTS,)
+            own = (*self.grids[-1].shape, 0, 0, 0) if field else move.matrix if move else IDENTITY
+            self.numbers += own if len(own) == 9 else (*own, 0, 0, 1)
+            if move:
+                self.places.append(slot)
+                height, width = move.height, move.width
+            slot += 1
+        self.slots = slot
 
-    def _add(self, mode: int, size: tuple[int, int], how: np.ndarray | Sequence[float] | None = None) -> None:
-        if _holds_field(self.slots):
-            self.grids += (_NO_SHIFTS if how is None else np.asarray(how),)
-            how = (*self.grids[-1].shape, 0, 0, 0)
-        self.numbers += (mode, *size, *((1, 0, 0, 0, 1, 0) if how is None else how), 0, 0, 1)[:_SLOT]
-        self.slots += 1
-
-    def sampling(self, source: Picture, units: Units, fills: Sequence[Fill], then: Sequence[float]) -> Request:
+    def sampling(self, source: Picture, units: Units, fills: Sequence[Fill], then: Sequence[float] | None) -> Request:
         """Resamples the image as stored, paints the fills, and applies the numbers of an `affine`."""
-        job, bands = self.job, units.bands
-        (across, down), extents = job.footprint, (job.height, job.width)
-        kind = job.interpolation if job.interpolation in _TAPS else "linear"
-        taps: tuple[int, ...] = ()
-        if (across, down) != (1, 1):
-            kind, taps = "area", (ceil(down) + 1, ceil(across) + 1)
-        floors, ceilings = (-inf,) * bands, (inf,) * bands
-        if kind in ("cubic", "lanczos") or (taps and units.dtype.kind == "f"):  # overshoot, or a long sum
+        job, nothing = self.job, _unchanged(units.bands)
+        (across, down), bounds = job.footprint, nothing[2 * units.bands : -1]
+        kernel, kind = resample, job.interpolation if job.interpolation in _TAPS else "linear"
+        extents: tuple[int, ...] = job.height, job.width
+        if across != 1 or down != 1:
+            kernel, kind, extents = average, "area", (*extents, ceil(down) + 1, ceil(across) + 1)
+        if kind != "linear" and (kind != "area" or units.dtype.kind == "f"):  # overshoot, or a long sum
             _, _, floors, ceilings = zip(*units.ranges, strict=True)
-        blends = job.interpolation not in (None, "nearest")
-        numbers = [*self.numbers, *self._paints(units, fills), *decoding(units), *then, *floors, *ceilings]
-        numbers += across, down, blends
-        return Request(resample, (source,), numbers, self.grids, (kind, self.slots), FLOAT32, extents + taps)
+            bounds = floors + ceilings
+        numbers = [*self.numbers, *self._paints(units, fills), *decoding(units), *(then or nothing), *bounds]
+        numbers += across, down, job.interpolation not in (None, "nearest")
+        return Request(kernel, (source,), numbers, self.grids, (kind, self.slots), FLOAT32, extents)
 
     def filling(self, values: Picture, units: Units, fills: Sequence[Fill]) -> Request:
         return Request(fill, (values,), [*self.numbers, *self._paints(units, fills)], self.grids, (self.slots,))
@@ -87,7 +90,7 @@ class Route:
         paints = [0.0] * (size * self.slots)
         for step in fills:
             start = size * self.places[step.move]
-            paints[start : start + size] = 1, *units.paint(step.border.fill, invents=True)
+            paints[start : start + size] = 1, *units.border_fill(step.border.fill)
         return paints
 
 
@@ -196,6 +199,11 @@ def resample(source: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:
         change = changes.sum((4, 5)) / weights.sum((4, 5))
     values = where(change.isnan() | (blends == 0), centre, centre + change).clamp(floor, ceiling)
     return affine(_paint(values, paints, coverages), then[:, :, 0, 0])
+
+
+def average(source: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:
+    """Has a turn of its own, so that samples which shrink first join the others for the rest of their pass."""
+    return resample(source, numbers, *rest)
 
 
 def fill(values: Tensor, numbers: Tensor, *rest: Tensor) -> Tensor:

@@ -7,23 +7,30 @@ no draw and no pipeline.
 
 import os
 import shutil
+import sysconfig
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from functools import cache
 from importlib.util import find_spec
+from itertools import chain
+from math import prod
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from augwise.engine.torch.pictures import Picture, send, stacked, staged, upload
+from augwise.engine.torch.pictures import Picture, pictures_in, send, stacked, staged, upload
 
 Kernel = Callable[..., Tensor]
 T = TypeVar("T")
 
 _LEAST = 2  # torch.compile makes a graph apart for a size of 1, so nothing is that small
 _MOST_GRAPHS = 64  # of one kernel: there is one for each dtype, band count and set of constants
+# In one call, so that indices fit 32 bits: past that, a filter would go to cuDNN, which may round to TF32.
+_MOST_VALUES = 2**30
+_MOST_EAGER_VALUES = 2**25  # an eager kernel holds dozens of arrays of that size
 
 
 class Request(NamedTuple):
@@ -53,68 +60,69 @@ def together(works: Sequence[Work[T]], kernels: Sequence[Kernel]) -> list[T]:
     results: list[Any] = [None] * len(works)
     waiting: dict[Kernel, dict[Hashable, dict[int, Request]]] = defaultdict(lambda: defaultdict(dict))
 
-    def advance(index: int, picture: Any) -> None:
-        try:
-            request = works[index].send(picture)
-        except StopIteration as done:
-            results[index] = done.value
-        else:
-            waiting[request.kernel][_form(request)][index] = request
+    def advance(indices: Iterable[int], pictures: Sequence[Any]) -> None:
+        for index, picture in zip(indices, pictures, strict=False):
+            try:
+                request = works[index].send(picture)
+            except StopIteration as done:
+                results[index] = done.value
+                continue
+            # What the requests of one call share. Sizes need only be within a factor of two, which bounds the padding.
+            kernel, given, numbers, arrays, constants, dtype, extents = request
+            _, _, height, width, bands, held = given[0]
+            form = constants, dtype, len(numbers), bands, held, (height - 1).bit_length(), (width - 1).bit_length()
+            more = extents and ((extents[0] - 1).bit_length(), (extents[1] - 1).bit_length())
+            waiting[kernel][form, more, given[-1].bands, len(arrays), arrays and arrays[0].dtype][index] = request
 
-    for index in range(len(works)):
-        advance(index, None)
+    advance(range(len(works)), results.copy())
     while waiting:
         for kernel in kernels:
+            # Requests stay in the order that they came in, so those whose pictures share a stack are neighbours.
             for group in waiting.pop(kernel, {}).values():
-                indices = sorted(group)
-                for index, picture in zip(indices, _call([group[index] for index in indices]), strict=False):
-                    advance(index, picture)
+                advance(group, _call(list(group.values())))
     return results
-
-
-def _form(request: Request) -> Hashable:
-    """What the requests of one call share. Sizes need only be within a factor of two, which bounds the padding."""
-    _, pictures, numbers, arrays, constants, dtype, extents = request
-    sizes = [(size - 1).bit_length() for size in extents[:2] or pictures[0][2:4]]
-    return pictures[0][4:], pictures[-1][4:], len(numbers), constants, dtype, *sizes, *[a.dtype for a in arrays]
 
 
 def _call(requests: list[Request]) -> list[Picture]:
     padded = requests * _LEAST if len(requests) < _LEAST else requests
     kernels, pictures, numbers, arrays, constants, dtypes, extents = zip(*padded, strict=True)
-    first, table = pictures[0][0], np.array(numbers, np.float32)
-    device, (count, _, height, width) = first.stack.device, first.stack.shape
-    if extents[0] and min(count, height, width) >= _LEAST and all(own.stack is first.stack for own, *_ in pictures):
-        stacks, rows = [first.stack], [own.row for own, *_ in pictures]
+    owns, *others = zip(*pictures, strict=True)
+    sources, rows, heights, widths, (bands, *_), (dtype, *_) = zip(*owns, strict=True)
+    counts, device = list(zip(*extents, strict=True)), sources[0].device
+    sides = [max(_LEAST, *column) for column in counts or (heights, widths)]
+    most = _MOST_EAGER_VALUES if compile_options(device) is None else _MOST_VALUES
+    if len(requests) > _LEAST and len(requests) * bands * prod(sides) > most:
+        return _call(requests[: len(requests) // 2]) + _call(requests[len(requests) // 2 :])
+    table = np.fromiter(chain.from_iterable(numbers), np.float32).reshape(len(rows), -1)
+    if counts and len(set(map(id, sources))) == 1 and min(len(sources[0]), *sources[0].shape[2:]) >= _LEAST:
+        stacks = [sources[0]]
     else:
-        stacks, rows = [stacked(column, _LEAST) for column in zip(*pictures, strict=True)], list(range(len(table)))
-    numbered = upload(np.column_stack([table, np.array(rows, np.float32)]) if extents[0] else table, device)
+        stacks, rows = [stacked(column, _LEAST) for column in (owns, *others)], range(len(rows))
+    numbered = upload(np.column_stack([table, np.array(rows, np.float32)]) if counts else table, device)
     bulky = [send(staged(column, device, _LEAST), device) for column in zip(*arrays, strict=True)]
-    bulky += [torch.arange(max(_LEAST, *column), device=device) for column in zip(*extents, strict=True)]
-    arguments = (*stacks, numbered, *bulky, *constants[0])
-    if (kernel := compiled(kernels[0], device)) is kernels[0]:
-        result = kernel(*arguments)
-    else:
+    bulky += [torch.arange(side, device=device) for side in sides[: len(counts)]]
+    if (kernel := compiled(kernels[0], device)) is not kernels[0]:
         for stack in stacks:
             torch._dynamo.maybe_mark_dynamic(stack, (0, 2, 3))
         torch._dynamo.maybe_mark_dynamic(numbered, 0)
         for tensor in bulky:
             torch._dynamo.maybe_mark_dynamic(tensor, tuple(range(tensor.ndim)))
-        with torch._dynamo.config.patch(recompile_limit=_MOST_GRAPHS):
-            result = kernel(*arguments)
-    result, bands, dtype = result.contiguous(), result.shape[1], dtypes[0] or first.dtype
-    sizes = (request.extents or request.pictures[0][2:4] for request in requests)
-    return [Picture(result, row, size[0], size[1], bands, dtype) for row, size in enumerate(sizes)]
+    heights, widths = counts[:2] or (heights, widths)
+    result = kernel(*stacks, numbered, *bulky, *constants[0])
+    return pictures_in(result, heights[: len(requests)], widths, dtypes[0] or dtype)
 
 
+@cache
 def compile_options(device: torch.device) -> dict[str, Any] | None:
-    """Arguments for torch.compile, or None to run eagerly. Triton needs a card from Volta on, and a C compiler."""
+    """Arguments for torch.compile, or None to run eagerly. Triton needs a card from Volta on, and builds a C module."""
     if device.type != "cuda" or not find_spec("triton") or torch.cuda.get_device_capability(device) < (7, 0):
         return None
-    return {} if any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))) else None
+    headers = Path(sysconfig.get_config_var("INCLUDEPY"), "Python.h").exists()
+    builds = headers and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    return {} if builds and os.environ.get("TORCH_COMPILE_DISABLE") != "1" else None
 
 
 @cache
 def compiled(kernel: Kernel, device: torch.device) -> Kernel:
     options = None if getattr(kernel, "eager", False) else compile_options(device)
-    return kernel if options is None else torch.compile(kernel, dynamic=False, **options)
+    return kernel if options is None else torch.compile(kernel, dynamic=False, recompile_limit=_MOST_GRAPHS, **options)

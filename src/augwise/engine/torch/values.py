@@ -2,7 +2,6 @@
 
 from math import inf, isnan
 
-import numpy as np
 import torch
 from torch import Tensor, where
 
@@ -15,7 +14,7 @@ _LOW_BITS = 0xFFFFFFFF
 
 def decoding(units: Units) -> tuple[float, ...]:
     """The numbers for `decode`: what a negative value lacks if it is unsigned bits, and each band's nodata."""
-    return 65536 if units.dtype == np.uint16 else 0, *units.nodata
+    return 65536 if units.dtype.char == "H" else 0, *units.nodata
 
 
 def decode(stored: Tensor, numbers: Tensor) -> Tensor:
