@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PlainValidator
 
 from augwise.engine.keys import Stream
-from augwise.engine.steps import Measure, PerBand, Rescale, Step
+from augwise.engine.steps import Measure, Rescale, Step
 from augwise.engine.units import LIMITS, Units, per_band
 from augwise.ops.arguments import Positive, Probability, numbers
 from augwise.ops.base import Family, Op
@@ -70,7 +70,7 @@ class Normalize(Finishing):
         return [Rescale(tuple(per_band(gains, units.bands, "")), tuple(per_band(offsets, units.bands, "")))]
 
 
-def _standard(mean: PerBand, std: PerBand, most: float, bands: int) -> tuple[Rescale]:
+def _standard(mean: Any, std: Any, most: Any, bands: int) -> tuple[Rescale]:
     means, deviations = per_band(mean, bands, "Normalize's mean"), per_band(std, bands, "Normalize's std")
     offsets = tuple(-m / s for m, s in zip(means, deviations, strict=True))
     return (Rescale(tuple(1 / (most * s) for s in deviations), offsets),)

@@ -13,9 +13,13 @@ from augwise.ops.arguments import MOST_SIDE
 MOST_BANDS = 4096
 
 
+def _is_a(value: Any, module: str, name: str) -> bool:
+    # Nothing can be of a class whose module isn't loaded. Another thread may be halfway through loading it.
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
 def is_tensor(value: Any) -> bool:
-    # Nothing can be a tensor unless PyTorch is loaded already. Another thread may be halfway through loading it.
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return _is_a(value, "torch", "Tensor")
 
 
 @cache
@@ -32,7 +36,7 @@ def _array(value: Any, name: str, labels: bool) -> np.ndarray:
         if str(value.dtype) == "torch.bfloat16":
             raise InputError(f"{name} is a bfloat16 tensor, which is not supported. Convert it with .float().")
         return value.numpy(force=True)
-    if isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ())):
+    if _is_a(value, "PIL.Image", "Image"):
         if not labels and value.mode in ("P", "PA", "1", "CMYK", "YCbCr", "HSV", "LAB"):
             value = value.convert("L" if value.mode == "1" else "RGB")
         value = np.asarray(value)

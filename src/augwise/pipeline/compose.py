@@ -286,7 +286,7 @@ class Compose(Settings):
         path = self._start(key)[1]
         paths = [path + b"%d," % index for index in range(len(batch.images))]
         for stage, members in enumerate(self._stages):
-            chosen = [members] * len(paths) if self.p == 1 else [self._chosen(stage, path) for path in paths]
+            chosen = [self._chosen(stage, path) for path in paths]
             if skip_first and not stage:
                 done = dict(members[: self._handover])
                 chosen = [[(place, op) for place, op in ops if place not in done] for ops in chosen]

@@ -1,6 +1,6 @@
 """The steps that need the whole frame, by a filter or a given function, with nodata kept out of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import cv2
@@ -14,7 +14,6 @@ from augwise.engine.units import LIMITS, Units, along_row
 from augwise.errors import InputError
 
 MOST_CHANNELS = 128  # OpenCV's limit
-WIDE_BOX = 7
 
 
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray:
@@ -24,11 +23,12 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
         np.copyto(result, np.nan, where=missing)
         return units.encode(result)
     may_lack = units.has_nodata or image.dtype.kind == "f"
+    down: Sequence[Sequence[float]]
     if kernel.ndim == 2:
         rows = list(map(tuple, kernel.tolist()))  # a term for each different row
         across = [row for row in dict.fromkeys(rows) if any(row)] or rows[:1]
         down = [[row == term for row in rows] for term in across]
-    elif image.dtype == np.uint8 and not may_lack and _is_wide_box(kernel) and units.bands <= MOST_CHANNELS:
+    elif image.dtype == np.uint8 and not may_lack and _is_box(kernel) and units.bands <= MOST_CHANNELS:
         return cv2.blur(image, (len(kernel), len(kernel))).reshape(image.shape)  # a running sum, at any width
     else:
         down = across = [kernel.tolist()]
@@ -42,8 +42,8 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
     return out
 
 
-def _is_wide_box(kernel: np.ndarray) -> bool:
-    return len(kernel) >= WIDE_BOX and kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel))
+def _is_box(kernel: np.ndarray) -> bool:
+    return kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel))
 
 
 def _fill_in(values: np.ndarray, missing: np.ndarray) -> np.ndarray:

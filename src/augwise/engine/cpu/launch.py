@@ -18,7 +18,8 @@ from augwise.errors import InputError
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 MOST_KEPT = 1 << 22  # bytes of scratch memory that a thread keeps
 
-_NOTHING, _NOWHERE, _CLIP = np.zeros(0, np.uint8), (0, 0, 1, 1), Gain()
+_NOTHING, _CLIP = np.zeros(0, np.uint8), Gain()
+_NOWHERE: tuple[int, ...] = (0, 0, 1, 1)
 _WEIGHTS = {None: L.EXACT, "nearest": L.CLOSEST, "linear": L.BOX, "area": L.BOX, "cubic": L.CUBIC, "lanczos": L.LANCZOS}
 
 
@@ -29,7 +30,7 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def _readable(array: np.ndarray, job: Pass) -> tuple[np.ndarray, tuple[int, int, int, int]]:
+def _readable(array: np.ndarray, job: Pass) -> tuple[np.ndarray, tuple[int, ...]]:
     """A contiguous array that holds the window: the window's left and top in it, and its own height and width."""
     if array.flags.c_contiguous and array.nbytes <= MOST_BYTES:
         return array, job.window[:2] + array.shape[:2]

@@ -38,7 +38,8 @@ class _Fetch:
 
     def lane_by_lane(self) -> list[ir.Value]:
         call, builder, piece = self.call, self.builder, _PIECES[self.words]
-        bases, runs = [call.byte(self.array, shift) for shift in self.shifts], [[] for _ in self.shifts]
+        bases = [call.byte(self.array, shift) for shift in self.shifts]
+        runs: list[list[ir.Value]] = [[] for _ in bases]
         for lane in range(LANES):
             offset = self.offset(lane)
             for base, run in zip(bases, runs, strict=True):

@@ -12,7 +12,7 @@ from numba import types
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
 from augwise.engine.cpu.kernel.gather import Four
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
-from augwise.engine.cpu.kernel.layout import FLOAT32, for_each_dtype
+from augwise.engine.cpu.kernel.layout import for_each_dtype
 from augwise.engine.cpu.kernel.loading import on_first_use
 from augwise.engine.cpu.kernel.maths import clip
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
@@ -113,16 +113,19 @@ def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int
 
 @for_each_dtype
 @kernel
-def _write_row(values: Array, raw_out: Array, start: int, length: int, rows: Array, whole: bool, total: float) -> None:
+def _write_row(
+    values: Array, raw_out: Array, start: int, length: int, rows: Array, declared: bool, total: float
+) -> None:
     """`total` is the kernel's sum where values are missing, and otherwise 0."""
-    out = rest_as(raw_out, 0, values.dtype)
+    out, whole = rest_as(raw_out, 0, values.dtype), values.itemsize < 4
     for i in range(0, length, LANES):
         v = own = load(rows, SUMS, i)
         if total:
             own, share = read(values, start + i), load(rows, SUM_WEIGHTS, i)
             v = where(share > 1e-4, v * total / share, own)
         v = clip(v, load(rows, FLOORS, i), load(rows, CEILINGS, i))
-        v = where((nearest(v) if whole else v) == load(rows, NODATA, i), load(rows, BESIDE, i), v)
+        if declared:
+            v = where((nearest(v) if whole else v) == load(rows, NODATA, i), load(rows, BESIDE, i), v)
         write(out, start + i, where(_valid(own, rows, i), v, own) if total else v, length - i)
 
 
@@ -150,7 +153,9 @@ def _entry(sources: str) -> Callable[..., None]:
             for i in range(0, length + LANES, bands):
                 for band in range(min(bands, length + LANES - i)):
                     rows[row, i + band] = limits[row, band]
-        scanned = 0
+        scanned, declared = 0, False
+        for band in range(bands):
+            declared |= limits[NODATA, band] == limits[NODATA, band]
         for y in range(height):
             while total and scanned < min(y + reach + 1, height):
                 _mark_gaps(dtype, image, scanned, length, rows, gaps)
@@ -170,7 +175,7 @@ def _entry(sources: str) -> Callable[..., None]:
                     _weigh_rows(dtype, image, starts, weights, taps, length, rows, margin)
                 for line in range(LINE, LINE + 1 + gapped):
                     _weigh_shifts(rows, line, across[term], width, bands, term == 0)
-            _write_row(dtype, image, out, y * length, length, rows, dtype != FLOAT32, total if gapped else 0.0)
+            _write_row(dtype, image, out, y * length, length, rows, declared, total if gapped else 0.0)
 
     return correlate
 
