@@ -199,3 +199,20 @@ augwise.recipe("eo-basic")(image=numpy.zeros((8, 8), "uint8"))
 print("torch" in sys.modules, threading.active_count())
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["False", "1"]
+
+
+@pytest.mark.parametrize("executor", ["numba", "torch"])
+@pytest.mark.parametrize("side", [2, 6, 10, 14, 22])
+def test_a_pixel_centre_on_the_edge_of_padding_is_inside(side, executor):
+    """Half the frame is padding, and the new side is odd, so the middle row's centre lies exactly on the edge."""
+    new = side + 1
+    pipe = aw.Compose([aw.Pad((0, side, 0, 0), fill_mask=9), aw.Resize(new, 5)])
+    image, mask = np.zeros((side, 5, 3), np.uint8), np.ones((side, 5), np.uint8)
+    moved = np.asarray(pipe.batch(images=[image], masks=[mask], executor=executor)["masks"][0])
+    assert moved[:, 0].tolist() == [9] * (new // 2) + [1] * (new // 2 + 1)
+
+
+def test_half_floats_are_resampled_as_float32_is():
+    pipe = aw.Compose([aw.Transpose(p=1), aw.Resize(40, 40)])
+    image = np.random.default_rng(0).random((100, 100, 3)).astype(np.float16)
+    assert np.allclose(pipe(image=image)["image"], pipe(image=image.astype(np.float32))["image"], atol=1e-3)

@@ -144,7 +144,7 @@ def _run_converted(
     steps: Sequence[Step], image: np.ndarray, units: Units, planar: bool, out: np.ndarray | None
 ) -> np.ndarray:
     """float16 and float64 are worked on as float32. Values that come through unchanged keep their full precision."""
-    copies = list(takewhile(lambda step: isinstance(step, Warp) and not (step.interpolation or step.border), steps))
+    copies = list(takewhile(_crops_or_flips, steps))
     if copies:  # first, so that only a crop is converted
         image, steps = run_masks(copies, [image])[0], steps[len(copies) :]
     values, working = units.decode(image), units.as_float32()
@@ -168,6 +168,10 @@ def _run_converted(
         return np.ascontiguousarray(stored)
     out[...] = stored
     return out
+
+
+def _crops_or_flips(step: Step) -> bool:
+    return isinstance(step, Warp) and not (step.interpolation or step.border or step.matrix[1])
 
 
 def _nodata_fill_as_nan(step: Step, units: Units) -> Step:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, where
 
+from augwise.engine.cpu.kernel.coordinates import SLACK, SUBPIXELS
 from augwise.engine.geometry import IDENTITY
 from augwise.engine.plan import Fill, Pass
 from augwise.engine.steps import BorderMode, Field
@@ -22,7 +23,6 @@ _CONSTANT, _REPLICATE, _WRAP, _REFLECT_101 = (_MODES[mode] for mode in ("constan
 _SLOT = 12  # numbers for a move: its border mode, its input's height and width, and nine of its own
 _NO_SHIFTS = np.zeros((2, 2, 2), np.float32)
 _TAPS = {"linear": 2, "cubic": 4, "lanczos": 8}
-_SUBPIXELS = 4096  # positions are rounded as on the CPU, so that both take the same nearest pixel
 
 
 def _holds_field(slot: int) -> bool:
@@ -107,10 +107,10 @@ def _locate(route: Tensor, grids: Sequence[Tensor], ys: Tensor, xs: Tensor) -> t
             scale = 1 / (x * g + (y * h + k)).clamp(min=1e-9)  # beyond the horizon is far outside
             x, y = (x * a + (y * b + c)) * scale, (x * d + (y * e + f)) * scale
         coverage = _overlap(x, width) * _overlap(y, height)
-        inside = (x >= 0) & (x <= width) & (y >= 0) & (y <= height)
+        inside = (x >= -SLACK) & (x <= width + SLACK) & (y >= -SLACK) & (y <= height + SLACK)
         coverages.insert(0, where(mode == _CONSTANT, where(inside, coverage, -1e-30 - coverage), 1.0))
         x, y = _fold(x, width, mode), _fold(y, height, mode)
-    return (x * _SUBPIXELS + 0.5).floor() / _SUBPIXELS, (y * _SUBPIXELS + 0.5).floor() / _SUBPIXELS, coverages
+    return (x * SUBPIXELS + 0.5).floor() / SUBPIXELS, (y * SUBPIXELS + 0.5).floor() / SUBPIXELS, coverages
 
 
 def _shift(grid: Tensor, y: Tensor, x: Tensor, rows: Tensor, count: Tensor) -> Tensor:

@@ -28,6 +28,7 @@ from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, rest, store
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12
 SUBPIXELS = 1 << SUBPIXEL_BITS
+SLACK = 0.5 / SUBPIXELS  # a centre on a border's edge is inside, however it was rounded
 
 
 @kernel
@@ -69,7 +70,7 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
             if mode != L.REPLICATE and any_of((u != x) | (v != y)):
                 if mode == L.CONSTANT:
                     # Negative where the centre is outside, which is where masks take their fill.
-                    within = (x >= 0.0) & (x <= width) & (y >= 0.0) & (y <= height)
+                    within = (x >= -SLACK) & (x <= width + SLACK) & (y >= -SLACK) & (y <= height + SLACK)
                     coverage = _overlap(x, width) * _overlap(y, height)
                     coverage, bordered = where(within, coverage, -1e-30 - coverage), True
                 else:
