@@ -1,12 +1,11 @@
 """Passes in which no pixel moves and the layout stays, so the bands need not be pulled apart and put back."""
 
-import cv2
 import numpy as np
 import stringzilla
 
 from augwise.engine.cpu.launch import launch
 from augwise.engine.plan import Pass
-from augwise.engine.steps import ColourMatrix, Holes, Noise, Paint
+from augwise.engine.steps import Holes, Noise, Paint
 from augwise.engine.units import Units
 
 _LEVELS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
@@ -20,8 +19,6 @@ def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | 
         return None
     if len(job.pixels) == 1 and isinstance(holes := job.pixels[0], Holes) and isinstance(holes.fill, Paint):
         return _paint_holes(holes, holes.fill, window, units) if len(holes.rectangles) <= 16 else None
-    if len(job.pixels) == 1 and isinstance(mixing := job.pixels[0], ColourMatrix) and _plain_rgb(units):
-        return cv2.transform(window, np.array(mixing.matrix, np.float32).reshape(3, 3))
     if not all(step.bandless for step in job.pixels) or len(set(units.ranges)) > 1:
         return None
     # All bands are treated alike, so they can stand as one band that is that many times wider.
@@ -32,10 +29,6 @@ def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | 
         stringzilla.translate(values.ravel().data, table.tobytes(), out=result.ravel().data)
         return result
     return _run_on(job, values, band).reshape(window.shape)
-
-
-def _plain_rgb(units: Units) -> bool:
-    return units.dtype == np.uint8 and units.rgb == (0, 1, 2) and list(units.ranges) == [(0, 255, 0, 255)] * 3
 
 
 def _run_on(job: Pass, values: np.ndarray, units: Units) -> np.ndarray:
