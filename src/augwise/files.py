@@ -12,12 +12,15 @@ from pathlib import Path
 
 from augwise.errors import InputError
 
+# What `atomic`, an export and a study's discarded models leave when killed. Any other ".draft-" is the user's own.
+_OUR_DRAFT = re.compile(r"\.draft-([0-9a-f]{20}(\..+)?|export|model)")
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a hidden path beside `path`, with the same suffix. The file or folder made there is renamed on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}{path.suffix}")
+    draft = path.with_name(f".draft-{uuid.uuid4().hex[:20]}{path.suffix}")
     try:
         with naming_full_disk(path):
             yield draft
@@ -41,7 +44,8 @@ def held(folder: Path, *inner: Path) -> Iterator[None]:
         raise InputError(f"Another command is working in {folder}. Wait for it to end, or choose another -o.") from None
     with lock:
         for draft in [draft for place in (folder, *inner) for draft in place.glob(".draft-*")]:
-            remove(draft)
+            if _OUR_DRAFT.fullmatch(draft.name):
+                remove(draft)
         yield
 
 

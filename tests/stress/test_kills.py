@@ -33,3 +33,14 @@ def test_a_cache_that_a_full_disk_cut_short_grows_later(tmp_path, monkeypatch):
         full.setattr("augwise.data.storage.free", lambda folder: 15_000)
         assert Cache(dataset).held == 2
     assert Cache(dataset).held == 6
+
+
+def test_only_our_own_drafts_are_swept(tmp_path):
+    own = {".draft-notes.md", ".draft-20260102.md", ".draft-model.py"}
+    for name in own:
+        (tmp_path / name).write_text("mine")
+    with files.atomic(tmp_path / "scores.json") as draft:
+        draft.write_text("half")
+        with files.held(tmp_path):
+            assert {path.name for path in tmp_path.glob(".draft-*")} == own
+        draft.write_text("whole")
