@@ -63,11 +63,21 @@ def _table(workload: Workload, antialias: bool) -> dict[str, Callable[..., Step]
         "Affine": lambda scale, keep_ratio, rotate, translate_px=(0, 0): v2.RandomAffine(
             rotate, (translate_px[1] / side,) * 2, scale, interpolation=BILINEAR
         ),
+        "Rotate": lambda limit: v2.RandomRotation(limit, BILINEAR),
+        "ShiftScaleRotate": lambda shift_limit, scale_limit, rotate_limit, border_mode: v2.RandomAffine(
+            rotate_limit, (shift_limit[1],) * 2, factors(scale_limit), interpolation=BILINEAR
+        ),  # with a constant border, the only kind that it has
+        "Transpose": lambda: (
+            lambda sample: {
+                name: tv_tensors.wrap(x.mT, like=x) if name == "mask" else x.mT for name, x in sample.items()
+            }
+        ),
+        "SmallestMaxSize": lambda max_size: v2.Resize(max_size, antialias=antialias),
         "ElasticTransform": _elastic,
         "ColorJitter": v2.ColorJitter,
         "RandomBrightnessContrast": lambda brightness_limit, contrast_limit: (
             v2.ColorJitter(factors(brightness_limit), factors(contrast_limit))
-            if source.bands <= 3
+            if source.bands in (1, 3)
             else _tone(brightness_limit, contrast_limit, 255 if source.dtype == "uint8" else 1)
         ),
         "HueSaturationValue": lambda hue_shift_limit, sat_shift_limit, val_shift_limit: v2.ColorJitter(
