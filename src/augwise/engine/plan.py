@@ -110,7 +110,8 @@ class Pass:
             if moves:
                 a, b, d, e = self.linear
                 linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
-                if border is None and isinstance(last := moves[-1], Warp):
+                # An enlargement looks past its input's outermost centres. Merged, it would see the border there.
+                if border is None and abs(g) + abs(h) >= 1 <= abs(j) + abs(k) and isinstance(last := moves[-1], Warp):
                     move = _merged(last, move)
                     moves.pop()
             elif turn:

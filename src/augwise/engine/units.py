@@ -12,6 +12,7 @@ from augwise.errors import InputError
 
 UINT8, FLOAT32 = np.dtype(np.uint8), np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float32).max)  # values are worked on as float32
+MOST_FILLS = 64  # that a `Units` remembers; declared ones live as long as the process
 LIMITS: dict[np.dtype, tuple[float, float]] = {
     UINT8: (0, 255),
     np.dtype(np.uint16): (0, 65535),
@@ -48,7 +49,7 @@ class Units:
         self.rgb = rgb
         self._find_ranges = find_ranges
         self._ranges: Sequence[Range] = ()
-        self._fills: dict[Paint, list[float]] = {}
+        self._fills: dict[int, tuple[Paint, list[float]]] = {}
         self._rescaled: tuple[Rescale | None, Any] = None, None
 
     @property
@@ -126,11 +127,12 @@ class Units:
 
     def border_fill(self, paint: Paint) -> list[float]:
         """`paint` for invented pixels. A pipeline has the same few fills call after call, unless it draws them."""
-        if paint.relative:
-            return self.paint(paint)
-        if paint not in self._fills:
-            self._fills[paint] = self.paint(paint, invents=True)
-        return self._fills[paint]
+        known = self._fills.get(id(paint))  # by identity, since it may hold a list; the entry keeps it alive
+        if known is None:
+            if len(self._fills) >= MOST_FILLS:
+                self._fills.clear()
+            known = self._fills[id(paint)] = paint, self.paint(paint, invents=True)
+        return known[1]
 
     def select(self, bands: Sequence[int]) -> "Units":
         """The units of an image made of these bands."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import NativeValue, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
@@ -43,8 +44,9 @@ def _emit_rows(call: Call) -> ir.Value:
     data = builder.bitcast(call.byte(raw, to_line), ir.FloatType().as_pointer())
     rows = call.context.make_array(call.result)(call.context, builder)
     shape, strides = [call.index(1), call.index(2)], [builder.mul(call.index(2), size), size]
-    populate_array(rows, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None)
-    return rows._getvalue()
+    populate_array(rows, data=data, shape=shape, strides=strides, itemsize=size, meminfo=raw.meminfo)
+    # The rows hold a reference. Numba frees an array that compiled code made as soon as no later line names it.
+    return impl_ret_borrowed(call.context, builder, call.result, rows._getvalue())
 
 
 # as_rows(bytes, count, length) lays float32 rows from the first cache line on. The caller sees that they fit.

@@ -12,6 +12,7 @@ UINT8, UINT16, INT16, FLOAT32 = range(4)
 DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
+# Those from SEPARABLE on take tiles as wide as the frame.
 NO_IMAGE, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(9)
 EXACT, CLOSEST, BOX, CUBIC, LANCZOS = range(5)  # a box one pixel wide is linear interpolation
 
@@ -32,7 +33,7 @@ NORMAL, FACTOR, IMPULSE = range(3)
 UNITS_HEAD = 4
 
 # Rows of the work array, each with a value for every pixel of a tile. A coverage row for each move follows, and then
-# the separable sampler's offsets and weights.
+# the rows that `separable` or `upright` keeps from tile to tile.
 XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, SPARE, COVERAGE = range(8)
 
 

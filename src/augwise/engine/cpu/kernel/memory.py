@@ -338,6 +338,7 @@ def _emit_part(call: Call) -> ir.Value:
 
 
 # rest(array, i) is array[i:], and rest_as(array, i, dtype) that memory as another dtype. Slices compile far slower.
+# Unlike a slice, neither keeps its array alive, so they are only for memory that Python holds.
 rest = define(lambda array, i: array.dtype[::1], _emit_part)
 rest_as = define(lambda array, i, dtype: dtype.dtype[::1], _emit_part)
 
