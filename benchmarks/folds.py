@@ -36,9 +36,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--images", type=int, default=15, help="In each set.")
+    parser.add_argument("--sets", type=int, help="By default, as many as the data gives.")
     given = parser.parse_args()
     pairs = np.array([sorted((given.data / part).iterdir()) for part in ("images", "masks")]).T
-    sets = len(pairs) // given.images
+    sets = given.sets or len(pairs) // given.images
     dealt = np.split(np.random.default_rng(0).permutation(pairs)[: sets * given.images], sets)
     studies = [small_study(each, given.work / str(place)) for place, each in enumerate(dealt)]
     gain, low, high = np.array([[(arm.delta, arm.low, arm.high) for arm in each.arms[1:]] for each in studies]).T

@@ -54,3 +54,12 @@ def test_the_command_line_overrides_the_file(tmp_path):
 def test_a_wrong_file_is_explained(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize("file", sorted(Path(__file__).parents[2].glob("examples/small/*.yaml")), ids=lambda f: f.stem)
+def test_each_small_example_keeps_the_recipes_of_its_full_size_one(file):
+    small, full = (
+        with_study_file(Request(each, StudyOptions(), DataOptions(), TrainSettings()))
+        for each in (file, file.parents[1] / file.name)
+    )
+    assert set(full.options.recipes) <= set(small.options.recipes)

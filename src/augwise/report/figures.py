@@ -68,7 +68,7 @@ def _look(place: int) -> dict:
 
 
 def _legend(figure: Figure, axes: Axes, names: list[str]) -> None:
-    columns = 2 if max(map(len, names)) > 14 else 4
+    columns = max(2, min(4, 66 // (8 + max(map(len, names)))))
     figure.legend(axes.lines[: len(names)], map(_short, names), loc="outside lower center", ncols=columns)
 
 
@@ -154,6 +154,7 @@ def standardised_scores(summary: Summary) -> Figure:
         axes.grid()
     for axes in grid[len(panels) :]:
         axes.remove()
-    figure.supylabel("Standardised score", fontsize=10)
+    for axes in grid[::columns]:
+        axes.set_ylabel("Standardised score")
     _legend(figure, grid[0], names)
     return figure

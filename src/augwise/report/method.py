@@ -68,12 +68,13 @@ def _model(settings: TrainSettings, task: str) -> str:
         f"{f'{factor:g} times ' * (factor != 1)}{_TERMS.get(term, term)}"
         for factor, term in loss_terms(settings.loss or "")
     ]
+    rate = f"{settings.lr:g}" + f" and {settings.head_lr:g} times that outside the backbone" * (settings.head_lr != 1)
     stopping = "Early stopping followed the validation loss" if settings.patience else "There was no early stopping"
     return (
         f"The model was {kinds.get(name.family, settings.model)}, started from {start} weights"
         f"{_TRANSFER.get(settings.transfer or '', '')}. It was trained on {settings.size} px "
         f"{'crops' if settings.crop else 'images'} for {settings.steps:,} steps in batches of {settings.batch_size}, "
-        f"with {' plus '.join(terms)} loss and {_TERMS[settings.optimizer or '']} (learning rate {settings.lr:g}, "
+        f"with {' plus '.join(terms)} loss and {_TERMS[settings.optimizer or '']} (learning rate {rate}, "
         f"{settings.schedule} schedule, weight decay {settings.weight_decay:g}). {stopping}, and scores are those of "
         f"{_KEPT[settings.keep or '']}."
     )

@@ -51,10 +51,11 @@ def render_page(
     cell = published[0] if published else Cell(0, summary.recommended, 0)
     condition = results.design.conditions[cell.condition]
     model = load_model(published[1]) if pictures and published else None
+    label = condition.dataset.options.label
     comparisons = {"recipes": summary, "other-source": summary.other_source, "removals": summary.removals}
     complete = all(len(each.arms) == len(summary.arms) for each in summary.conditions)
     return environment.get_template("report.html").render(
-        title=condition.dataset.root.name,
+        title=condition.dataset.root.name + (f" ({label})" if label and "label" not in condition.levels else ""),
         task=condition.dataset.task,
         condition=condition.name,
         summary=summary,

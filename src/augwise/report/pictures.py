@@ -99,7 +99,7 @@ def attention(results: Results, cell: Cell) -> dict[str, list[Picture]]:
             caption = (
                 f"{dataset.classes.names[chosen]} ({'right' if chosen == dataset.samples[index].label else 'wrong'})"
             )
-            lit = (picture * (0.2 + 0.8 * light)).astype(np.uint8)
+            lit = (picture * (0.25 + 0.75 * light)).astype(np.uint8)
             strips.setdefault(arm.name, []).append(Picture(_jpeg(lit), dataset.samples[index].id, caption))
     return strips
 

@@ -14,6 +14,7 @@ from augwise.study.plan import FORMAT, Plan, Workload
 from augwise.study.results import Results
 from augwise.study.schedule import Schedule
 from augwise.study.trial import Cell, Job
+from augwise.study.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -155,7 +156,7 @@ class Runner:
         expected = self._seconds_each()
         for running in self._running.values() if expected else ():
             share = max(running.shown, min(0.95, (time.monotonic() - running.since) / expected))
-            bar.advance(share - running.shown, note=f"{self.trials_left()} trials to go")
+            bar.advance(share - running.shown, note=f"{counted(self.trials_left(), 'trial')} to go")
             running.shown = share
 
 

@@ -88,6 +88,8 @@ def findings(summary: Summary) -> list[str]:
         lines.append(
             f"The best mean, and so the recommendation, is {summary.recommended}, though its gain is less sure."
         )
+    if summary.conditions:
+        lines.append(f"Scores are means over {len(summary.conditions)} conditions. The report has each on its own.")
     if summary.candidates:
         lines.append(
             f"These two were the best of {summary.candidates} recipes tried on the same validation images, "
@@ -182,7 +184,8 @@ def _fit(fit: Fit, tried: set[str]) -> list[str]:
         advice["weaker"] = f"it does not overfit, and {fit.next_recipe} did no better, so try longer training"
     lines = [f"{scores}: {advice[fit.advice]}."]
     if fit.still_rising:
-        rising = listed(fit.still_rising) if len(fit.still_rising) <= 4 else f"{len(fit.still_rising)} of the recipes"
+        few = len(fit.still_rising) <= 4
+        rising = listed(map(called, fit.still_rising)) if few else f"{len(fit.still_rising)} of the recipes"
         lines.append(
             f"Scores were still rising at the end for {rising}. "
             "Short runs favour weak augmentation, so longer ones may rank the recipes differently."
