@@ -31,7 +31,7 @@ class Fault:
 
     def __call__(self, event, arguments):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        changing = writes or event in ("os.rename", "os.remove", "os.mkdir", "shutil.rmtree")
+        changing = writes or event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
         if self.folder and changing and str(arguments[0]).startswith(self.folder):
             self.changes += 1
             if self.changes > self.left >= 0 and self.kills:

@@ -177,7 +177,10 @@ def test_a_users_file_is_not_replaced(disc_folder, tmp_path):
 def test_a_failed_start_does_not_block_the_folder(disc_folder, tmp_path):
     with pytest.raises(InputError, match="needs 2 numbers"):
         commands.train(disc_folder, tmp_path, "none", settings=QUICK.replace(class_weights=(1, 2, 3)))
+    (tmp_path / "checkpoints").mkdir(exist_ok=True)
+    (tmp_path / "checkpoints" / "mine.pt").touch()
     assert commands.train(disc_folder, tmp_path, "none", settings=QUICK).steps == 6
+    assert [file.name for file in (tmp_path / "checkpoints").iterdir()] == ["mine.pt"]
 
 
 def test_a_module_of_ones_own_is_trained_saved_and_loaded(disc_folder, tmp_path):

@@ -1,8 +1,7 @@
 """A RUN folder: the model, the recipe, and how it was trained."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -50,12 +49,15 @@ def claimed(folder: Path) -> Iterator[None]:
     if is_finished(folder) and not mark.exists():  # nothing is left to write, and it may be read-only
         yield
         return
-    with held(folder):
+    with held(folder, folder / CHECKPOINTS):
         if not (mark.exists() or is_finished(folder)):
             for name in (CARD, WEIGHTS, RECIPE, TRAINING, SCORES, SPLITS, CHECKPOINTS):
                 if (folder / name).exists():
                     raise InputError(f"{folder / name} exists and would be replaced. Choose another folder with -o.")
         mark.touch()
         yield
-        shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+        for checkpoint in (folder / CHECKPOINTS).glob("fold-*.safetensors"):
+            checkpoint.unlink()
+        with suppress(OSError):  # someone has put a file there
+            (folder / CHECKPOINTS).rmdir()
         mark.unlink()
