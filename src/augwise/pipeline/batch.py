@@ -19,8 +19,9 @@ from augwise.pipeline.settings import Settings
 from augwise.pipeline.threads import for_each
 
 Arrays = Any  # a list of arrays, or one stacked array
-SMALL = 2**16  # bytes of a sample
-RUN = 64  # small samples that are drawn before any of them is executed
+SMALL = 2**16  # bytes of a sample that is nearly all Python, so that threads would only queue for the GIL
+LARGE = 2**20  # bytes of one whose Python no longer counts
+RUN = 64  # samples that a lone thread draws before it executes any
 
 
 @dataclass
@@ -155,10 +156,10 @@ def run_stage(
     new.transpose_mask |= first.transpose_mask
     new.planar = last and new.tensor
     new.images = blocks.empty((count, *shape_of(first)), first.units.dtype)
-    if (threads is None or threads == 1) and max(image.nbytes, new.images[0].nbytes) < SMALL:
+    size = max(image.nbytes, new.images[0].nbytes)
+    if (threads is None and size < SMALL) or (threads == 1 and size < LARGE):
         execute(*drawn)
-        # Such samples are nearly all Python. Threads would only queue for the GIL, and the CPU predicts the
-        # interpreter far better when it does one job many times than two in turn.
+        # The CPU predicts the interpreter far better when it does one job many times than two in turn.
         for start in range(1, count, RUN):
             for drawn in list(map(draw, range(start, min(start + RUN, count)))):
                 execute(*drawn)
