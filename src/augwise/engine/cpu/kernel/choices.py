@@ -96,4 +96,4 @@ def scratch_sizes(asked: Request, source: Source, target: Target) -> tuple[int, 
         tiles = -(-target.height // target.tile_height) * -(-target.width // target.tile_width)
     # The extra cache line keeps rows out of each other's cache sets.
     length = (size if size > LANES * LANES else LANES * LANES) + LANES
-    return length, work_rows, tiles * asked.most_bands + 3, (line + 2 * LANES) * asked.most_bands
+    return length, work_rows, tiles * asked.most_bands + 3, (line + 4 * LANES) * asked.most_bands

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
-from augwise.engine.cpu.kernel.gather import Four
+from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
 from augwise.engine.cpu.kernel.layout import for_each_dtype
 from augwise.engine.cpu.kernel.loading import on_first_use
@@ -18,7 +18,6 @@ from augwise.engine.cpu.kernel.maths import clip
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
 
 Array = np.ndarray
-RUN = 4 * LANES  # values summed at once, so that no sum waits for its last addition
 
 # Rows of scratch memory. The first four repeat a number for each band. A LINE has its mirrored border on both sides.
 FLOORS, CEILINGS, NODATA, BESIDE, LINE, LINE_WEIGHTS, SUMS, SUM_WEIGHTS = range(8)
@@ -35,11 +34,6 @@ def _mirrored(place: int, size: int) -> int:
 @inline
 def _valid(v: Floats, rows: Array, i: int) -> Floats:
     return (v == v) & (v != load(rows, NODATA, i))
-
-
-@inline
-def _add(sums: Four, v: Four, weight: float) -> Four:
-    return sums[0] + v[0] * weight, sums[1] + v[1] * weight, sums[2] + v[2] * weight, sums[3] + v[3] * weight
 
 
 @inline
@@ -76,7 +70,7 @@ def _weigh_rows(values: Array, starts: Array, weights: Array, taps: int, length:
     for i in range(0, length, RUN):
         sums = zero, zero, zero, zero
         for tap in range(taps):
-            sums = _add(sums, read_square(values, starts[tap] + i, LANES, 2 * LANES), weights[tap])
+            sums = add_run(sums, read_square(values, starts[tap] + i, LANES, 2 * LANES), weights[tap])
         _store_run(rows, LINE, margin + i, sums)
 
 
@@ -107,7 +101,7 @@ def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int
         sums = (zero, zero, zero, zero) if fresh else _load_run(rows, sums_row, i)
         for tap in range(len(weights)):
             if weights[tap]:
-                sums = _add(sums, _load_run(rows, line, i + tap * bands), weights[tap])
+                sums = add_run(sums, _load_run(rows, line, i + tap * bands), weights[tap])
         _store_run(rows, sums_row, i, sums)
 
 

@@ -35,6 +35,12 @@ from augwise.engine.cpu.kernel.maths import clip, sin_pi
 from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest, store
 
 Four = tuple[Floats, Floats, Floats, Floats]
+RUN = 4 * LANES  # values summed at once, so that no sum waits for its last addition
+
+
+@inline
+def add_run(sums: Four, v: Four, weight: float) -> Four:
+    return sums[0] + v[0] * weight, sums[1] + v[1] * weight, sums[2] + v[2] * weight, sums[3] + v[3] * weight
 
 
 @inline
@@ -120,7 +126,7 @@ def has_nan(strip: np.ndarray, bands: int, size: int) -> bool:
 
 
 @kernel
-def tap(x: Floats, size: int, weights: int, footprint: float, taps: int, number: int) -> tuple[Ints, Floats]:
+def tap(x: Floats, size: int, weights: int, footprint: float, taps: int, number: Floats | int) -> tuple[Ints, Floats]:
     """The pixel and weight of one of the `taps` around x, along one axis. Weights add up to 1, or nearly."""
     x = to_floats(subpixels(x)) * (1.0 / SUBPIXELS)
     pixel = floor(x - (0.5 * footprint if weights == L.BOX else 0.5 * taps - 0.5)) + number

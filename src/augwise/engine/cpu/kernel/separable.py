@@ -7,10 +7,31 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.fetch import fetch4
-from augwise.engine.cpu.kernel.gather import tap
-from augwise.engine.cpu.kernel.lanes import LANES, Floats, from_bits, inline, kernel, spread
+from augwise.engine.cpu.kernel.gather import RUN, add_run, tap
+from augwise.engine.cpu.kernel.lanes import (
+    LANES,
+    Floats,
+    count_up,
+    from_bits,
+    inline,
+    kernel,
+    spread,
+    to_floats,
+    total,
+    where,
+)
 from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
-from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, read, rest_as, store, write
+from augwise.engine.cpu.kernel.memory import (
+    CACHE_LINE,
+    float_at,
+    int_at,
+    load,
+    prefetch,
+    read_square,
+    rest_as,
+    store,
+    write,
+)
 
 
 @inline
@@ -29,39 +50,35 @@ def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, first_ro
 
 @for_each_dtype
 @kernel
-def _add_rows(
-    values: np.ndarray,
-    line: np.ndarray,
-    length: int,
-    rows: tuple[int, int, int],
-    weights: tuple[Floats, Floats],
-    fresh: bool,
-) -> None:
-    """Two source rows at a time, which halves the trips over the line. `rows` ends with how far ahead to prefetch."""
-    first, second, ahead = rows[0] // values.itemsize, rows[1] // values.itemsize, rows[2] // values.itemsize
-    for i in range(0, length, LANES):
-        v = read(values, first + i) * weights[0] + read(values, second + i) * weights[1]
-        prefetch(values, first + i + ahead)
-        prefetch(values, second + i + ahead)
-        write(line, i, v if fresh else v + read(line, i), LANES)
+def _add_rows(values: np.ndarray, source: Source, work: np.ndarray, count: int, line: np.ndarray, fresh: bool) -> None:
+    """Weighs `count` source rows, which start at OFFSETS, by DOWN."""
+    to_items, zero = values.itemsize >> 1, spread(0.0)
+    for i in range(0, source.width * source.bands, RUN):
+        sums = (zero, zero, zero, zero) if fresh else read_square(line, i, LANES, 2 * LANES)
+        for number in range(count):
+            weight = float_at(work, L.DOWN, number)
+            if weight != 0.0:
+                at = (int_at(work, L.OFFSETS, number) >> to_items) + i
+                for ahead in range(source.ahead, source.ahead + RUN * values.itemsize, CACHE_LINE):
+                    prefetch(values, at + (ahead >> to_items))
+                sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), weight)
+        for k in range(4):
+            write(line, i + k * LANES, sums[k], LANES)
 
 
 @inline
 def _blend_line(
     source: Source, image: np.ndarray, table: np.ndarray, y: Floats, work: np.ndarray, line: np.ndarray
-) -> Floats:
+) -> float:
     """Fills the line with the weighted source rows around y, and returns the sum of their weights."""
-    whole = spread(0.0)
-    for number in range(0, source.taps_y, 2):
-        upper, upper_weight = tap(y, source.height, source.weights, table[1], source.taps_y, number)
-        lower, lower_weight = tap(y, source.height, source.weights, table[1], source.taps_y, number + 1)
-        store(work, L.OFFSETS, 0, upper * source.row_bytes)
-        store(work, L.SPARE, 0, lower * source.row_bytes)
-        rows = int_at(work, L.OFFSETS, 0), int_at(work, L.SPARE, 0), source.ahead
-        _add_rows(
-            source.dtype, image, line, source.width * source.bands, rows, (upper_weight, lower_weight), number == 0
-        )
-        whole += upper_weight + lower_weight
+    whole = 0.0
+    for first in range(0, source.taps_y, LANES):  # a tap in each lane
+        numbers, count = to_floats(count_up() + first), min(source.taps_y - first, LANES)
+        rows, weights = tap(y, source.height, source.weights, table[1], source.taps_y, numbers)
+        store(work, L.OFFSETS, 0, rows * source.row_bytes)
+        store(work, L.DOWN, 0, weights)
+        _add_rows(source.dtype, image, source, work, count, line, first == 0)
+        whole += total(where(count_up() < count, weights, 0.0))
     return whole
 
 
