@@ -1,6 +1,6 @@
 """Train, validation and test splits: stratified by class, and never through a group."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -108,6 +108,26 @@ def make_splits(dataset: Dataset, seed: int = 0, *, folds: int | None = None, ho
     return Splits(
         fingerprint=dataset.fingerprint, seed=seed, groups=dataset.groups, folds=tuple(parts), notes=tuple(notes)
     )
+
+
+def carried_over(splits: Splits, made_for: Dataset, dataset: Dataset) -> Splits:
+    """The same splits for another labelling of the same images. A sample that only it has goes with its group."""
+
+    def carry(split: Split) -> Split:
+        names = {made_for.samples[index].id: part for part, indices in split for index in indices}
+        groups = {sample.group: names[sample.id] for sample in dataset.samples if sample.id in names}
+        parts = [names.get(sample.id) or groups.get(sample.group, "train") for sample in dataset.samples]
+        return Split(**{part: tuple(i for i, own in enumerate(parts) if own == part) for part, _ in split})
+
+    folds = tuple(map(carry, splits.folds))
+    notes = tuple(_missing_classes(dataset, list(folds)))
+    return Splits(fingerprint=dataset.fingerprint, seed=splits.seed, groups=dataset.groups, folds=folds, notes=notes)
+
+
+def divided_groups(dataset: Dataset, split: Split) -> int:
+    """How many groups lie in more than one part. Only a split that the user gave can have any."""
+    held = Counter(group for _, indices in split for group in {dataset.samples[index].group for index in indices})
+    return sum(parts > 1 for parts in held.values())
 
 
 def k_fold(dataset: Dataset, indices: Sequence[int], folds: int, seed: int = 0) -> list[Split]:

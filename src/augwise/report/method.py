@@ -3,6 +3,7 @@
 import platform
 from importlib.metadata import version
 
+from augwise.data.splits import divided_groups
 from augwise.models.names import PLAIN, parse_name
 from augwise.study.design import Condition
 from augwise.study.results import Results
@@ -53,10 +54,12 @@ def _data(conditions: tuple[Condition, ...]) -> str:
     }:
         parts += f" Training used {listed(map(str, sizes.values()))} of the training images"
         parts += ", in nested subsets." if len(sizes) > 1 else "."
+    divided = divided_groups(dataset, split)
+    kept = f"the given split divided {divided:,} of them" if divided else "no group was divided between splits"
     return (
         f"The data were {len(dataset):,} images, labelled for {dataset.task} with {len(dataset.classes)} classes. They "
-        f"formed {splits.groups:,} groups (the images of one subject or scene, and copies of them), and no group was "
-        f"divided between splits. {parts} Validation and test images were never augmented."
+        f"formed {splits.groups:,} groups (the images of one subject or scene, and copies of them), and {kept}. "
+        f"{parts} Validation and test images were never augmented."
     )
 
 

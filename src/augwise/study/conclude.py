@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from augwise import metrics
+from augwise.data.splits import divided_groups
 from augwise.study.arms import EO_LEVELS
 from augwise.study.looks import count_looks
 from augwise.study.outlook import outlook
@@ -28,7 +29,8 @@ def conclude(results: Results, folder: Path) -> Summary:
     # A search chose its finalists on these same images, so every candidate counts as a comparison.
     verdict = compare(table, design.baseline, comparisons=results.plan.extra_trials, intervals=enough)
     steps = {setup.settings.steps for setup in results.plan.setups}
-    folds = len(design.conditions[0].splits.folds)
+    first = design.conditions[0]
+    folds = len(first.splits.folds)
     failed = {cell.arm for cell in results.failures}
     learned = not results.built_in or any(_learned(results, cell) for cell in results.trials)
     summary = Summary(
@@ -46,6 +48,7 @@ def conclude(results: Results, folder: Path) -> Summary:
         other_source=_on_other_source(results) if results.has("other") else None,
         removals=_removals(results, enough),
         conditions=_by_condition(results, enough),
+        divided_groups=divided_groups(first.dataset, first.splits.replicate(0)),
         failures=tuple(_failure(results, cell) for cell in sorted(results.failures)),
     )
     return summary.model_copy(update={"verdict": verdict_sentence(summary)})
@@ -95,7 +98,10 @@ def _confirm(results: Results, verdict: Verdict, folder: Path) -> Confirmation:
     first = results.design.conditions[0]
     test, shown = first.splits.replicate(0).test, [[score.value for score in row.values()] for row in table.values()]
     looks = count_looks(first.dataset, test, shown, folder)
-    return Confirmation(samples=len(test), looks=looks, arms=_arms(compare(table, verdict.baseline)))
+    # These are the models that won on validation, and their seeds' luck carries over. A search's seeds are fresh.
+    comparisons = None if results.plan.extra_trials else verdict.comparisons
+    confirmed = compare(table, verdict.baseline, comparisons=comparisons)
+    return Confirmation(samples=len(test), looks=looks, arms=_arms(confirmed))
 
 
 def _on_other_source(results: Results) -> Comparison:

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from augwise.data import DataOptions, Dataset, Split, Splits, announce, make_splits, nested_subsets, open_dataset
+from augwise.data.splits import carried_over
 from augwise.errors import InputError
 from augwise.study.arms import Arm
 from augwise.study.options import DATA_FACTORS
@@ -82,16 +83,17 @@ def groups_of(dataset: Dataset) -> np.ndarray:
 def open_conditions(
     data: Path, source: DataOptions, settings: TrainSettings, cross: dict[str, tuple[str, ...]], test: Path | None
 ) -> tuple[Condition, ...]:
-    """Reads and splits the data once for each way of labelling it."""
+    """Reads the data once for each way of labelling it. All share the first one's splits, and so its test images."""
+    conditions: list[Condition] = []
 
     @cache
     def opened(options: DataOptions) -> tuple[Dataset, Splits, Dataset | None]:
         dataset = open_dataset(data, options)
-        splits = make_splits(dataset)
+        first = conditions[0] if conditions else None
+        splits = carried_over(first.splits, first.dataset, dataset) if first else make_splits(dataset)
         announce(dataset, splits)
         return dataset, splits, open_other_source(test, dataset, splits) if test else None
 
-    conditions = []
     for combination in itertools.product(*cross.values()):
         levels = dict(zip(cross, combination, strict=True))
         crossed = _crossed(settings, levels)

@@ -85,3 +85,5 @@ class Summary(Comparison, frozen=True):
     """In an ablation: the arms that lack one part, against the whole recipe."""
     conditions: tuple[ConditionSummary, ...]
     failures: tuple[Failure, ...]
+    divided_groups: int = 0
+    """Groups with images in several parts of a split that the user gave."""

@@ -79,6 +79,11 @@ def verdict_sentence(summary: Summary) -> str:
 def findings(summary: Summary) -> list[str]:
     """What a reader should know beside the verdict, the most important first."""
     lines = []
+    if summary.divided_groups:
+        lines.append(
+            f"The given split divides {summary.divided_groups} of the groups (one subject's images, or copies), so "
+            "the scores are optimistic. Leave the split out, and augwise makes one that divides none."
+        )
     if not summary.learned:
         lines.append(
             "No model did better than giving one answer to everything. Check the labels with augwise preview, "
