@@ -1,7 +1,7 @@
 """Times whole `augwise study` commands with the default model.
 
-    python -m benchmarks.studies workers DATA   # a trial on each core, against one trial on all; needs an idle machine
-    python -m benchmarks.studies overhead       # all but the training steps, on generated data of two sizes
+python -m benchmarks.studies workers DATA   # a trial on each core, against one trial on all; needs an idle machine
+python -m benchmarks.studies overhead       # all but the training steps, on generated data of two sizes
 """
 
 import argparse
