@@ -84,7 +84,7 @@ def staged(arrays: Sequence[np.ndarray], device: torch.device, least: int = 1) -
     if list(corners) != [shape]:
         rows.fill(0)
     for row, array in enumerate(arrays):
-        rows[row, *corners[array.shape]] = array
+        rows[row, ...][corners[array.shape]] = array
     return host
 
 

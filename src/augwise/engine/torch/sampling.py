@@ -49,8 +49,9 @@ class Route:
             move: Any = moves.pop() if moves and isinstance(moves[-1], Field) == field else None
             self.numbers += _MODES[move.border.mode] if move and move.border else _REPLICATE, height, width
             if field:
-                self.grids += (np.asarray(move.shifts, np.float32) if move else _NO_SHIFTS,)
-            own = (*self.grids[-1].shape, 0, 0, 0) if field else move.matrix if move else IDENTITY
+                grid = np.asarray(move.shifts, np.float32) if move else _NO_SHIFTS
+                self.grids += (grid,)
+            own = (*grid.shape, 0, 0, 0) if field else move.matrix if move else IDENTITY
             self.numbers += own if len(own) == 9 else (*own, 0, 0, 1)
             if move:
                 self.places.append(slot)

@@ -58,7 +58,7 @@ def columns(numbers: Tensor, *widths: int) -> tuple[Tensor, ...]:
 def together(works: Sequence[Work[T]], kernels: Sequence[Kernel]) -> list[T]:
     """The works' results. It goes round `kernels`, and serves all who wait for each."""
     results: list[Any] = [None] * len(works)
-    waiting: dict[Kernel, dict[Hashable, dict[int, Request]]] = defaultdict(lambda: defaultdict(dict))
+    waiting: dict[Kernel, dict[Any, dict[int, Request]]] = defaultdict(lambda: defaultdict(dict))
 
     def advance(indices: Iterable[int], pictures: Sequence[Any]) -> None:
         for index, picture in zip(indices, pictures, strict=False):
@@ -97,7 +97,7 @@ def _call(requests: list[Request]) -> list[Picture]:
     if counts and len(set(map(id, sources))) == 1 and min(len(sources[0]), *sources[0].shape[2:]) >= _LEAST:
         stacks = [sources[0]]
     else:
-        stacks, rows = [stacked(column, _LEAST) for column in (owns, *others)], range(len(rows))
+        stacks, rows = [stacked(column, _LEAST) for column in (owns, *others)], tuple(range(len(rows)))
     numbered = upload(np.column_stack([table, np.array(rows, np.float32)]) if counts else table, device)
     bulky = [send(staged(column, device, _LEAST), device) for column in zip(*arrays, strict=True)]
     bulky += [torch.arange(side, device=device) for side in sides[: len(counts)]]
@@ -125,4 +125,7 @@ def compile_options(device: torch.device) -> dict[str, Any] | None:
 @cache
 def compiled(kernel: Kernel, device: torch.device) -> Kernel:
     options = None if getattr(kernel, "eager", False) else compile_options(device)
-    return kernel if options is None else torch.compile(kernel, dynamic=False, recompile_limit=_MOST_GRAPHS, **options)
+    if options is None:
+        return kernel
+    options = {"dynamic": False, "recompile_limit": _MOST_GRAPHS, **options}
+    return torch.compile(kernel, **options)
