@@ -12,6 +12,8 @@ from pathlib import Path
 
 from augwise.errors import InputError
 
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
 # What `atomic`, an export and a study's discarded models leave when killed. Any other ".draft-" is the user's own.
 _OUR_DRAFT = re.compile(r"\.draft-([0-9a-f]{20}(\..+)?|export|model)")
 
@@ -62,7 +64,7 @@ def naming_full_disk(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         reason = os.strerror(error.errno)
         raise OSError(error.errno, f"Can't write {path}: {reason}. Free some space and try again.") from error

@@ -113,11 +113,13 @@ class Op(Record, abstract=True):
         """The steps for one sample."""
         raise NotImplementedError(f"{type(self).__name__} needs a draw method.")
 
-    def offer(self, frame: Frame, path: bytes) -> None:
-        """Applies the op with probability `p`. `path` spells the seed, the key and the op's place in the pipeline."""
+    def offer(self, frame: Frame, path: bytes) -> bool:
+        """Applies the op with probability `p`, and says if it did. `path` spells the seed, the key and its place."""
         p = self.p
         if p == 1 or (p and (frame.always or fires(path + b"?", p))):
             self.apply(frame, path)
+            return True
+        return False
 
     def apply(self, frame: Frame, path: bytes) -> None:
         if frame.applied is None:

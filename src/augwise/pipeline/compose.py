@@ -214,12 +214,12 @@ class Compose(Settings):
         """A copy with other arguments."""
         return self.copy(**changes)
 
-    def offer(self, frame: Frame, path: bytes) -> None:
-        if self.p == 1 or (self.p and (frame.always or fires(path + b"?", self.p))):
-            self.apply(frame, path)
-        else:
-            for place, op in self._skipped[0]:
-                op.offer(frame, path + place)
+    def offer(self, frame: Frame, path: bytes) -> bool:
+        if super().offer(frame, path):
+            return True
+        for place, op in self._skipped[0]:
+            op.offer(frame, path + place)
+        return False
 
     def apply(self, frame: Frame, path: bytes) -> None:
         outer = frame.scale

@@ -50,7 +50,10 @@ class Container(Op, abstract=True):
     @cached_property
     def most_ops(self) -> int:
         """How many ops one call can apply."""
-        return sum(op.most_ops if isinstance(op, Container) else 1 for op in self.transforms)
+        return sum(self._most_of_each())
+
+    def _most_of_each(self) -> list[int]:
+        return [op.most_ops if isinstance(op, Container) else 1 for op in self.transforms]
 
     def __len__(self) -> int:
         return len(self.transforms)
@@ -123,7 +126,7 @@ class SomeOf(Container):
 
     @cached_property
     def most_ops(self) -> int:
-        each = [op.most_ops if isinstance(op, Container) else 1 for op in self.transforms]
+        each = self._most_of_each()
         return self.n[1] * max(each, default=0) if self.replace else sum(each)
 
     def picks(self, rng: Stream) -> list[int]:

@@ -3,7 +3,6 @@
 import platform
 from importlib.metadata import version
 
-from augwise.data.splits import divided_groups
 from augwise.models.names import PLAIN, parse_name
 from augwise.study.design import Condition
 from augwise.study.results import Results
@@ -23,7 +22,8 @@ _KEPT = {
 
 
 def method(results: Results, summary: Summary) -> list[str]:
-    return [_data(results.design.conditions), _design(results, summary), *_setups(results), _statistics(summary)]
+    data = _data(results.design.conditions, summary.divided_groups)
+    return [data, _design(results, summary), *_setups(results), _statistics(summary)]
 
 
 def _setups(results: Results) -> list[str]:
@@ -40,7 +40,7 @@ def versions() -> str:
     return f"{packages}; Python {platform.python_version()} on {platform.system()} {platform.machine()}."
 
 
-def _data(conditions: tuple[Condition, ...]) -> str:
+def _data(conditions: tuple[Condition, ...], divided: int) -> str:
     dataset, splits, split = conditions[0].dataset, conditions[0].splits, conditions[0].splits.replicate(0)
     if splits.approximate:
         held_out = f"{len(split.test)} images were held out for testing" if split.test else "No test set was held out"
@@ -54,7 +54,6 @@ def _data(conditions: tuple[Condition, ...]) -> str:
     }:
         parts += f" Training used {listed(map(str, sizes.values()))} of the training images"
         parts += ", in nested subsets." if len(sizes) > 1 else "."
-    divided = divided_groups(dataset, split)
     kept = f"the given split divided {divided:,} of them" if divided else "no group was divided between splits"
     return (
         f"The data were {len(dataset):,} images, labelled for {dataset.task} with {len(dataset.classes)} classes. They "

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 import torch
 
+from augwise.files import NO_ROOM
+
 
 @contextmanager
 def advising(less_memory: str, afterwards: str) -> Iterator[None]:
@@ -13,7 +15,7 @@ def advising(less_memory: str, afterwards: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         raise OSError(error.errno, f"{str(error.strerror).rstrip('.')}. {afterwards}") from error
     except (MemoryError, RuntimeError) as error:
