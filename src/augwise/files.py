@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import hashlib
 import os
 import re
 import shutil
@@ -19,11 +20,16 @@ _OUR_DRAFT = re.compile(r"\.draft-([0-9a-f]{20}(\..+)?|export|model)")
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yields a hidden path beside `path`, with the same suffix. The file or folder made there is renamed on success."""
+def atomic(path: Path, *, sole_writer: bool = False) -> Iterator[Path]:
+    """Yields a hidden path beside `path`, with the same suffix. The file or folder made there is renamed on success.
+
+    A path's sole writer always gets the same draft, and so replaces the one that it left when killed.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{uuid.uuid4().hex[:20]}{path.suffix}")
+    mark = hashlib.sha256(os.fsencode(path.name)).hexdigest() if sole_writer else uuid.uuid4().hex
+    draft = path.with_name(f".draft-{mark[:20]}{path.suffix}")
     try:
+        remove(draft)
         with naming_full_disk(path):
             yield draft
             if draft.is_file():
@@ -95,5 +101,5 @@ def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
         risky = isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r"))
         return f"'{cell}" if risky and not re.fullmatch(f"{_NUMBER}( to {_NUMBER})?", str(cell)) else cell
 
-    with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with atomic(path, sole_writer=True) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(map(inert, row) for row in rows)

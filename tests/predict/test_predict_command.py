@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -169,3 +170,16 @@ def test_a_table_of_the_users_own_is_not_written_over(classifier, tmp_path):
 def test_a_data_sets_masks_are_not_taken_for_images(photos, tmp_path):
     assert commands.predict(photos / "run", photos / "data", tmp_path).images == 20
     assert commands.evaluate(tmp_path, photos / "data").overall["jaccard"] > 0.8
+
+
+@pytest.mark.parametrize("trained", ["photos", "rasters", "classifier"])
+def test_the_draft_of_a_killed_prediction_is_cleared_by_the_next(trained, request, tmp_path, monkeypatch):
+    folder = request.getfixturevalue(trained)
+    image = min(path for path in (folder / "data").rglob("*.*") if path.suffix in (".png", ".tif"))
+    with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):
+        killed.setattr("os.fsync", Mock(side_effect=KeyboardInterrupt))
+        killed.setattr("augwise.files.remove", Mock())
+        commands.predict(folder / "run", image, tmp_path)
+    assert list(tmp_path.glob(".draft-*"))
+    written = commands.predict(folder / "run", image, tmp_path).files
+    assert list(tmp_path.iterdir()) == written

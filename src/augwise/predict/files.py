@@ -57,7 +57,10 @@ def not_a_prediction(path: Path) -> InputError:
 @contextmanager
 def writing(path: Path, header: Header, nodata: float | None = None, key: Key | None = None) -> Iterator[Write]:
     """A PNG, or a TIFF on the grid of `header`, by the suffix. Strips must come in order, from the top."""
-    with atomic(path) as draft, _png(draft) if path.suffix == ".png" else _tiff(draft, header, nodata, key) as write:
+    with (
+        atomic(path, sole_writer=True) as draft,
+        _png(draft) if path.suffix == ".png" else _tiff(draft, header, nodata, key) as write,
+    ):
         yield write
 
 
