@@ -1,164 +1,125 @@
-"""Ten pipelines as users in each field write theirs. Never tune on these: they show whether speed carries over."""
+"""Ten pipelines that show whether speed carries over. Never tune on these: once one is profiled, write a new set."""
 
+from benchmarks.practice import ACROSS, DOWN, MIRROR, holes, tone
 from benchmarks.spec import Op, Source, Workload
 
-MIRROR = 4  # OpenCV's BORDER_REFLECT_101
-ACROSS, DOWN = Op("HorizontalFlip", p=0.5), Op("VerticalFlip", p=0.5)
+TURN = Op("RandomRotate90", p=0.5)
 
 
-def tone(brightness: float, contrast: float, p: float) -> Op:
-    limits = {"brightness_limit": (-brightness, brightness), "contrast_limit": (-contrast, contrast)}
-    return Op("RandomBrightnessContrast", p=p, **limits)
+def gamma(low: int, high: int, p: float) -> Op:
+    return Op("RandomGamma", gamma_limit=(low, high), p=p)
 
 
-def holes(most: int, least_side: int, most_side: int, p: float) -> Op:
-    sides = least_side, most_side
-    return Op("CoarseDropout", num_holes_range=(1, most), hole_height_range=sides, hole_width_range=sides, p=p)
+def noise(low: float, high: float, p: float) -> Op:
+    return Op("GaussNoise", std_range=(low, high), p=p)
+
+
+def zoom_and_turn(low: float, high: float, degrees: float, p: float) -> Op:
+    return Op("Affine", scale=(low, high), keep_ratio=True, rotate=(-degrees, degrees), p=p)
 
 
 UNTUNED = (
-    Workload(  # dashcam frames, for a road-sign model
-        "dashcam",
-        Source(1080, 1920),
+    Workload(  # upright phone photos of shelves
+        "shelves",
+        Source(1200, 900),
         (
-            Op("LongestMaxSize", max_size=608),
-            Op("PadIfNeeded", min_height=608, min_width=608, fill=114),
-            Op("Perspective", scale=(0.02, 0.06), fill=114, p=0.5),
-            tone(0.3, 0.3, p=0.7),
-            Op("GaussianBlur", sigma_limit=(0.3, 1.2), p=0.15),
-            Op("GaussNoise", std_range=(0.01, 0.04), p=0.2),
+            Op("LongestMaxSize", max_size=704),
+            Op("PadIfNeeded", min_height=704, min_width=704, fill=128),
+            Op("Perspective", scale=(0.03, 0.08), fill=128, p=0.7),
+            Op("ColorJitter", brightness=(0.7, 1.3), contrast=(0.8, 1.2), saturation=(0.8, 1.2), hue=(0, 0), p=0.6),
+            holes(3, 24, 80, p=0.2),
         ),
-        608,
+        704,
     ),
-    Workload(  # chest films
-        "chest",
-        Source(1280, 1056, 1),
+    Workload(  # bones in hand X-rays
+        "hands",
+        Source(1100, 860, 1, mask=True),
         (
-            Op("RandomResizedCrop", size=(384, 384), scale=(0.75, 1.0)),
-            ACROSS,
-            Op("Rotate", limit=(-12, 12), p=0.6),
-            Op("CLAHE", clip_limit=(1, 3), p=0.3),
-            tone(0.1, 0.15, p=0.5),
-            holes(4, 16, 40, p=0.3),
+            Op("Resize", height=448, width=448),
+            *(ACROSS, zoom_and_turn(0.9, 1.1, 20, p=0.7)),
+            *(gamma(70, 140, p=0.4), tone(0.15, 0.2, p=0.6)),
+            Op("GaussianBlur", sigma_limit=(0.4, 1.0), p=0.2),
+        ),
+        448,
+    ),
+    Workload(  # weeds in drone mosaics with near infrared
+        "weeds",
+        Source(1200, 1200, 4, mask=True),
+        (
+            Op("RandomCrop", height=320, width=320),
+            *(ACROSS, DOWN, Op("Rotate", limit=(-45, 45), border_mode=MIRROR, p=0.5)),
+            *(tone(0.2, 0.1, p=0.6), noise(0.01, 0.03, p=0.25)),
+        ),
+        320,
+        region=0.071,
+    ),
+    Workload(  # crop types in Sentinel-2 chips
+        "crop-types",
+        Source(144, 144, 13, "float32", mask=True),
+        (
+            Op("RandomCrop", height=128, width=128),
+            *(ACROSS, DOWN, TURN, zoom_and_turn(0.8, 1.2, 15, p=0.3)),
+            *(tone(0.05, 0.1, p=0.5), holes(3, 8, 20, p=0.2)),
+        ),
+        128,
+        region=0.79,
+    ),
+    Workload(  # organs in CT slices
+        "ct",
+        Source(512, 512, 1, "uint16", mask=True),
+        (
+            Op("RandomResizedCrop", size=(384, 384), scale=(0.6, 1.0)),
+            Op("Rotate", limit=(-25, 25), p=0.5),
+            Op("ElasticTransform", alpha=150, sigma=15, p=0.25),
+            *(noise(0.005, 0.03, p=0.3), gamma(70, 150, p=0.3)),
         ),
         384,
-        region=0.8,
-    ),
-    Workload(  # building footprints in red, green, blue and near infrared
-        "orthophoto",
-        Source(1500, 1500, 4, mask=True),
-        (
-            Op("RandomCrop", height=384, width=384),
-            *(ACROSS, DOWN, Op("Transpose", p=0.5)),
-            Op(
-                "ShiftScaleRotate",
-                shift_limit=(-0.05, 0.05),
-                scale_limit=(-0.2, 0.2),
-                rotate_limit=(-30, 30),
-                border_mode=MIRROR,
-                p=0.5,
-            ),
-            tone(0.15, 0.15, p=0.4),
-            Op("RandomGamma", gamma_limit=(70, 130), p=0.4),
-        ),
-        384,
-        region=0.066,
-    ),
-    Workload(  # land cover from 64 px Sentinel-2 chips, enlarged for a pretrained network
-        "land-cover",
-        Source(64, 64, 13, "float32"),
-        (
-            *(ACROSS, DOWN, Op("RandomRotate90", p=0.75)),
-            Op("Resize", height=112, width=112),
-            Op("RandomCrop", height=96, width=96),
-            Op("GaussNoise", std_range=(0.005, 0.02), p=0.4),
-            holes(2, 8, 24, p=0.25),
-        ),
-        96,
         region=0.73,
     ),
-    Workload(  # nuclei in three fluorescence channels
-        "microscopy",
-        Source(1040, 1388, 3, "uint16", mask=True),
+    Workload(  # landslides in height, slope and aspect, with voids
+        "terrain",
+        Source(384, 384, 3, "float32", mask=True, nodata=-9999.0),
         (
-            Op("RandomCrop", height=448, width=448),
-            *(ACROSS, Op("RandomRotate90", p=1.0)),
-            Op("ElasticTransform", alpha=200, sigma=20, p=0.3),
-            Op("RandomGamma", gamma_limit=(70, 150), p=0.5),
-            Op("GaussianBlur", sigma_limit=(0.5, 1.5), p=0.2),
-            Op("GaussNoise", std_range=(0.01, 0.03), p=0.5),
-        ),
-        448,
-        region=0.139,
-    ),
-    Workload(  # floods in two radar polarisations, at the edge of a swath
-        "radar",
-        Source(512, 512, 2, "float32", mask=True, nodata=-9999.0),
-        (
-            Op("RandomResizedCrop", size=(320, 320), scale=(0.3, 1.0)),
-            *(ACROSS, DOWN, Op("Rotate", limit=(-90, 90), p=0.5)),
-            Op("GaussNoise", std_range=(0.01, 0.05), p=0.4),
-            tone(0.05, 0.1, p=0.3),
-        ),
-        320,
-        region=0.6,
-    ),
-    Workload(  # people and their joints in sports footage
-        "pose",
-        Source(720, 1280, boxes=6, keypoints=102),
-        (
-            Op("SmallestMaxSize", max_size=480),
-            Op("RandomCrop", height=448, width=448),
-            ACROSS,
-            Op("Affine", scale=(0.75, 1.25), keep_ratio=True, rotate=(-30, 30), p=0.6),
-            Op(
-                "HueSaturationValue",
-                hue_shift_limit=(-8, 8),
-                sat_shift_limit=(-40, 40),
-                val_shift_limit=(-30, 30),
-                p=0.7,
-            ),
-            Op("GaussianBlur", sigma_limit=(0.5, 2.5), p=0.2),
-        ),
-        448,
-        region=0.49,
-    ),
-    Workload(  # fine-tuning a classifier of plants, with a stronger policy and erasing
-        "fine-tune",
-        Source(600, 800),
-        (
-            Op("RandomResizedCrop", size=(288, 288), scale=(0.35, 1.0)),
-            ACROSS,
-            Op("RandAugment", num_ops=3, magnitude=15),
-            holes(1, 40, 110, p=0.25),
+            Op("RandomCrop", height=288, width=288),
+            *(ACROSS, TURN, zoom_and_turn(0.85, 1.2, 30, p=0.5), noise(0.005, 0.02, p=0.5)),
         ),
         288,
-        region=0.59,
+        region=0.56,
     ),
-    Workload(  # dermoscopy at HAM10000's size, with classes and no masks
-        "dermoscopy",
-        Source(450, 600),
-        (Op("derm-all"), Op("Resize", height=320, width=320), DOWN),
-        320,
+    Workload(  # animals and their landmarks in camera traps
+        "wildlife",
+        Source(768, 1024, boxes=3, keypoints=24),
+        (
+            Op("RandomResizedCrop", size=(416, 416), scale=(0.4, 1.0)),
+            *(ACROSS, Op("Rotate", limit=(-10, 10), p=0.4), tone(0.3, 0.2, p=0.6), noise(0.01, 0.05, p=0.2)),
+        ),
+        416,
+        region=0.62,
+    ),
+    Workload(  # dishes, classified as timm's recipes do
+        "food",
+        Source(512, 512),
+        (
+            Op("RandomResizedCrop", size=(256, 256), scale=(0.2, 1.0)),
+            *(ACROSS, Op("RandAugment", num_ops=2, magnitude=12)),
+        ),
+        256,
+        region=0.55,
+    ),
+    Workload(  # skin in clinic photos
+        "clinic",
+        Source(960, 720, mask=True),
+        (Op("derm-all"), Op("Resize", height=384, width=384), ACROSS),
+        384,
         region=0.85,
     ),
-    Workload(  # glands in a stained slide
-        "slide",
-        Source(2560, 2560, mask=True),
+    Workload(  # cracks in photos of bridges
+        "cracks",
+        Source(2048, 2048, mask=True),
         (
-            Op("RandomCrop", height=2048, width=2048),
-            *(ACROSS, DOWN, Op("RandomRotate90", p=0.75)),
-            Op(
-                "ColorJitter",
-                brightness=(0.8, 1.2),
-                contrast=(0.8, 1.2),
-                saturation=(0.7, 1.3),
-                hue=(-0.05, 0.05),
-                p=0.8,
-            ),
-            Op("GaussianBlur", sigma_limit=(0.5, 1.5), p=0.2),
+            *(ACROSS, DOWN, Op("Transpose", p=0.5), Op("Rotate", limit=(-20, 20), border_mode=MIRROR, p=0.4)),
+            *(tone(0.25, 0.25, p=0.7), gamma(80, 125, p=0.3), noise(0.01, 0.03, p=0.2)),
         ),
         2048,
-        region=0.64,
     ),
 )
