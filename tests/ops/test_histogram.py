@@ -96,3 +96,12 @@ def test_clahe_leaves_nodata_out_of_its_tiles():
     result = apply(aw.CLAHE((3, 3), (4, 2)), image, nodata=0)
     assert gap(result[:, :384], expected).max() <= 2  # OpenCV spreads the clipped counts in whole numbers
     assert not result[:, 384:].any()
+
+
+@pytest.mark.parametrize("grid", [(8, 8), (1, 1), (3, 5), (16, 2), (40, 40)])
+@pytest.mark.parametrize("limit", [1, 2.7, 40, 1000])
+def test_clahe_is_opencv_s_to_the_last_level(grid, limit):
+    for picture in (*PICTURES, PHOTO[:48, :64], PHOTO[:48, :61], PHOTO[:1], cv2.resize(PHOTO, (384, 384))):
+        plane = picture[..., 1]
+        expected = cv2.createCLAHE(limit, grid).apply(np.ascontiguousarray(plane))
+        assert np.array_equal(apply(aw.CLAHE((limit, limit), grid), plane), expected)

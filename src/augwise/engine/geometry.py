@@ -1,4 +1,7 @@
-"""Matrices as plain tuples, which Python multiplies several times faster than NumPy does, and builders of `Warp`s."""
+"""Matrices as plain tuples, which Python multiplies several times faster than NumPy does, and builders of `Warp`s.
+
+They hold floats where they can, since Python is far slower at mixing those with ints.
+"""
 
 from functools import lru_cache
 from math import hypot
@@ -69,23 +72,23 @@ def warp(
 
 def crop(left: int, top: int, height: int, width: int, border: Border | None = None) -> Warp:
     """A window, which must lie inside the input unless it has a border. With one, this also pads."""
-    return Warp((1, 0, left, 0, 1, top), height, width, None, border)
+    return Warp((1.0, 0.0, float(left), 0.0, 1.0, float(top)), height, width, None, border)
 
 
 def resize(height: int, width: int, new_height: int, new_width: int, interpolation: Interpolation = "linear") -> Warp:
     same = height == new_height and width == new_width
-    matrix = (width / new_width, 0, 0, 0, height / new_height, 0)
+    matrix = (width / new_width, 0.0, 0.0, 0.0, height / new_height, 0.0)
     return Warp(matrix, new_height, new_width, None if same else interpolation)
 
 
 @lru_cache(maxsize=256)
 def orient(height: int, width: int, flip_x: bool = False, flip_y: bool = False, transpose: bool = False) -> Warp:
     """One of the square's eight symmetries: the flips, and then the transposition."""
-    sign_x, left = (-1, width) if flip_x else (1, 0)
-    sign_y, top = (-1, height) if flip_y else (1, 0)
+    sign_x, left = (-1.0, float(width)) if flip_x else (1.0, 0.0)
+    sign_y, top = (-1.0, float(height)) if flip_y else (1.0, 0.0)
     if transpose:
-        return Warp((0, sign_x, left, sign_y, 0, top), width, height)
-    return Warp((sign_x, 0, left, 0, sign_y, top), height, width)
+        return Warp((0.0, sign_x, left, sign_y, 0.0, top), width, height)
+    return Warp((sign_x, 0.0, left, 0.0, sign_y, top), height, width)
 
 
 def quarter_turns(height: int, width: int, turns: int) -> Warp:

@@ -73,6 +73,11 @@ class Stream:
         value = low + ((self._left.pop() if self._left else self.word()) * (high - low + 1) >> 32)
         return value if self.log is None else self.note(name, value)
 
+    def offset(self, most: int, name: str = "") -> int:
+        """`integer((0, most))`, for an int, in half the time."""
+        value = self.word() * (most + 1) >> 32
+        return value if self.log is None else self.note(name, value)
+
     def choice(self, items: Sequence[T], name: str = "") -> T:
         return self.note(name, items[self.word() * len(items) >> 32])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TypeGuard
 
 import numpy as np
 
@@ -35,9 +36,13 @@ def _fill(mask: np.ndarray, border: Border | None, ignore_index: int | None) -> 
     return _label(border.fill_mask, mask.dtype, mask.shape[2:], "fill_mask").tobytes()
 
 
+def paints(step: Pixel) -> TypeGuard[Holes | Overlay]:
+    return isinstance(step, (Holes, Overlay)) and step.fill_mask is not None
+
+
 def paint(mask: np.ndarray, step: Pixel) -> None:
     """Writes a step's `fill_mask` in place, if it has one."""
-    if not isinstance(step, (Holes, Overlay)) or step.fill_mask is None:
+    if not paints(step):
         return
     label = _label(step.fill_mask, mask.dtype, mask.shape[2:], "fill_mask")
     if isinstance(step, Overlay):

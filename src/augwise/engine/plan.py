@@ -99,7 +99,7 @@ class Pass:
         if not isinstance(move, Warp):
             self.upright = False
         else:
-            turn = self._take_turn() if moves and self.interpolation is None else None
+            turn = self._take_turn() if moves and self.interpolation is None and moves[0].border is None else None
             matrix = move.matrix if turn is None else multiply(turn.matrix, move.matrix)
             if move.interpolation is None and border is None and not moves:
                 self._narrow(matrix)
@@ -111,7 +111,7 @@ class Pass:
                 a, b, d, e = self.linear
                 linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
                 # An enlargement looks past its input's outermost centres. Merged, it would see the border there.
-                if border is None and abs(g) + abs(h) >= 1 <= abs(j) + abs(k) and isinstance(last := moves[-1], Warp):
+                if border is None and abs(g) + abs(h) >= 1.0 <= abs(j) + abs(k) and type(last := moves[-1]) is Warp:
                     move = _merged(last, move)
                     moves.pop()
             elif turn:
@@ -123,9 +123,9 @@ class Pass:
             self.pixels.append(Fill(len(moves) - 1, border))
 
     def _take_turn(self) -> Warp | None:
-        """Removes and returns an exact pass's move, if it has only one and that is a flip or a quarter turn."""
+        """Removes and returns an exact pass's flip or quarter turn, if that is its only move."""
         first = self.moves[0]
-        if first.border is None and len(self.moves) == 1 and isinstance(first, Warp):
+        if len(self.moves) == 1 and isinstance(first, Warp):
             self.moves.clear()
             return first
         return None
@@ -135,7 +135,7 @@ class Pass:
         a, b, c, d, e, f = matrix
         height, width, (left, top, _, _) = self.height, self.width, self.window
         self.linear, self.upright = (a, b, d, e), not b
-        if a == 1 == e:
+        if a == 1.0 == e:
             self.window = (left + int(c), top + int(f), height, width)
             return
         across, down = a * width + b * height, d * width + e * height

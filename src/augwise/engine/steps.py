@@ -138,7 +138,7 @@ class Curve(Pixel):
 
     @property
     def bandless(self) -> bool:
-        return self.levels.ndim == 1
+        return self.levels.ndim == 1 or len(self.levels) == 1
 
 
 @dataclass(slots=True)

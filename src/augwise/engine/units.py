@@ -1,7 +1,7 @@
 """What an image's numbers mean: its dtype, each band's value range and nodata, and which bands are colour."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -57,6 +57,12 @@ class Units:
         if not self._ranges:
             self._ranges = self._find_ranges()
         return self._ranges
+
+    @cached_property
+    def common(self) -> "Units | None":
+        """The units of one band, if all have the same range."""
+        first = self.ranges[:1]
+        return Units(self.dtype, self.nodata[:1], None, lambda: first) if len(set(self.ranges)) == 1 else None
 
     def at_nodata(self, image: np.ndarray) -> np.ndarray:
         """Which values of an HWC image equal their band's declared nodata."""

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field, PlainValidator
 
+from augwise.engine.cpu.histograms import equalise_tiles
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Step
 from augwise.ops.arguments import within
@@ -32,7 +33,7 @@ class CLAHE(Photometric):
 
         def on_plane(plane: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
             if valid is None or valid.all():
-                return cv2.createCLAHE(limit, self.tile_grid_size).apply(plane)
+                return equalise_tiles(plane, limit, *self.tile_grid_size)
             return _around_nodata(plane, valid.astype(bool), limit, *self.tile_grid_size)
 
         def on_lightness(image: np.ndarray, valid: np.ndarray | None) -> np.ndarray:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
+from augwise.engine.cpu.histograms import count_bins
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Curve, Measure, Step
 from augwise.engine.units import Units
@@ -21,24 +22,22 @@ Rule = Callable[[np.ndarray], np.ndarray | None]
 _FINE_BINS = 255 * 16 + 1  # for images deeper than bytes; every 255th of the range is still the centre of a bin
 
 
-def _count(bins: np.ndarray, band: int, valid: np.ndarray | None, size: int = 256) -> np.ndarray:
-    return cv2.calcHist([bins], [band], valid, [size], [0, size]).ravel().astype(np.int64)
+def _count(levels: np.ndarray, band: int, valid: np.ndarray | None) -> np.ndarray:
+    return cv2.calcHist([levels], [band], valid, [256], [0, 256]).ravel().astype(np.int64)
 
 
-def _histograms(image: np.ndarray, units: Units) -> list[np.ndarray]:
+def _histograms(image: np.ndarray, units: Units) -> Sequence[np.ndarray]:
     """Each band's valid values, counted. Those beyond the range count at its ends."""
-    missing, histograms = units.missing(image), []
-    for band, (low, span, _, _) in enumerate(units.ranges):
-        valid = None if missing is None else (~missing[..., band]).view(np.uint8)
-        if image.dtype == np.uint8 and (low, span) == (0, 255):
-            histograms.append(_count(image, band, valid) if units.bands <= 4 else _count(image[..., band], 0, valid))
-            continue
-        with np.errstate(over="ignore", invalid="ignore"):
-            places = (image[..., band] - np.float32(low)) * np.float32((_FINE_BINS - 1) / span) + np.float32(0.5)
-            histograms.append(_count(places.clip(0, _FINE_BINS - 1).astype(np.uint16), 0, valid, _FINE_BINS))
-    size = max(map(len, histograms))
-    # A curve has one length for all bands, so bytes beside finer bands move to the fine bins.
-    return [counts if len(counts) == size else np.kron(counts, np.arange(16) == 0)[:size] for counts in histograms]
+    plain = image.dtype == np.uint8 and all(band[:2] == (0, 255) for band in units.ranges)
+    if plain and units.bands <= 4 and not units.has_nodata:
+        return [_count(image, band, None) for band in range(units.bands)]
+    if image.dtype.kind == "f" and image.dtype != np.float32:
+        image, units = units.decode(image), units.as_float32()
+    size, (lows, spans, _, _) = 256 if plain else _FINE_BINS, np.array(units.ranges).T
+    with np.errstate(over="ignore"):
+        numbers = np.tile(np.array([units.nodata, lows, (size - 1) / spans], np.float32), image.shape[1])
+    rows = np.ascontiguousarray(image).reshape(len(image), -1)
+    return list(count_bins(rows, units.bands, *numbers, size).astype(np.int64))
 
 
 def _remap(name: str, rule: Rule) -> Measure:

@@ -38,7 +38,7 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
     limits = np.array([*zip(*bounds, strict=True), units.nodata, beside], np.float32)
     total = float(kernel.sum()) ** (3 - kernel.ndim) if may_lack and averages else 0.0
     out, terms = blocks.empty(image.shape, image.dtype), [np.array(side, np.float32) for side in (down, across)]
-    filters.compiled()((DTYPES[image.dtype], *image.shape), image, out, *terms, limits, total)
+    filters.compiled().call((DTYPES[image.dtype], *image.shape), image, out, *terms, limits, total)
     return out
 
 

@@ -11,7 +11,7 @@ from augwise.engine.cpu.kernel.memory import CACHE_LINE
 SMALLEST = 1 << 20  # under this, the allocator keeps freed memory itself
 LARGEST = 1 << 27
 
-_free: deque[np.ndarray] = deque(maxlen=4)  # its appends and pops are atomic, so threads and forks need no lock
+_free: deque[memoryview] = deque(maxlen=4)  # its appends and pops are atomic, so threads and forks need no lock
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -19,14 +19,14 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     size = prod(shape) * dtype.itemsize
     if not SMALLEST <= size <= LARGEST:
         return np.empty(shape, dtype)
-    block = _take(size + CACHE_LINE)
-    # Through a memoryview, so that NumPy makes `flat`, and not the block, the base of every later view.
-    flat = np.frombuffer(block.data, dtype, prod(shape), -block.ctypes.data % CACHE_LINE)
+    block = _take(size)
+    # It is a memoryview, so NumPy makes `flat`, and not the block, the base of every later view.
+    flat = np.frombuffer(block, dtype)
     weakref.finalize(flat, _free.append, block).atexit = False
     return flat.reshape(shape)
 
 
-def _take(size: int) -> np.ndarray:
+def _take(size: int) -> memoryview:
     for _ in range(len(_free)):
         try:
             block = _free.pop()
@@ -35,4 +35,5 @@ def _take(size: int) -> np.ndarray:
         if len(block) == size:
             return block
         _free.appendleft(block)
-    return np.empty(size, np.uint8)
+    whole = np.empty(size + CACHE_LINE, np.uint8)
+    return whole.data[-whole.ctypes.data % CACHE_LINE :][:size]

@@ -1,18 +1,18 @@
 """Carries out a list of steps on NumPy arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-import cv2
 import numpy as np
 
 from augwise.engine import masks as labels
 from augwise.engine.cpu import barriers
-from augwise.engine.cpu.copies import copy_through
+from augwise.engine.cpu.averages import average
+from augwise.engine.cpu.copies import copy_bands, copy_through
 from augwise.engine.cpu.interleaved import run_interleaved
 from augwise.engine.cpu.kernel.layout import DTYPES
-from augwise.engine.cpu.launch import launch
+from augwise.engine.cpu.launch import Arguments, launch
 from augwise.engine.plan import PLAIN, Fill, Pass, plan
 from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Paint, Rescale, Step, Warp
 from augwise.engine.units import LIMITS, Units
@@ -51,6 +51,33 @@ def run(
     return result, moved
 
 
+def post(
+    call: Callable[[Arguments], None],
+    steps: Sequence[Step],
+    image: np.ndarray,
+    units: Units,
+    mask: np.ndarray | None,
+    ignore_index: int | None,
+    planar: bool,
+    out: np.ndarray,
+    mask_out: np.ndarray | None,
+) -> bool:
+    """Where `run` would make the image in one launch, leaves that to `call`, which may put it off. Says if it did."""
+    jobs = plan(steps, image.shape[0], image.shape[1])
+    if len(jobs) != 1 or not isinstance(job := jobs[0], Pass) or image.dtype not in DTYPES:
+        return False
+    if not (planar or job.interpolation) or (not job.upright and job.footprint != PLAIN):
+        return False
+    if mask is None or mask_out is None:
+        launch(job, image, units, None, (), planar, out, None, call)
+    elif job.interpolation and not any(map(labels.paints, job.pixels)):
+        launch(job, image, units, mask, labels.fills(mask, job.moves, ignore_index), planar, out, mask_out, call)
+    else:
+        launch(job, image, units, None, (), planar, out, None, call)
+        mask_out[...] = _follow(job, [], [mask], ignore_index)[0]
+    return True
+
+
 def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: int | None = None) -> list[np.ndarray]:
     """The masks after the steps, without an image."""
     moved = list(masks)
@@ -82,7 +109,7 @@ def _run_pass(
         image = result
     elif not job.upright and job.footprint != PLAIN:
         averaging, rest = job.averaging_first()
-        image, _, units = launch(rest, _average(averaging, image, units), units, planar=planar, out=out)
+        image, _, units = launch(rest, average(averaging, image, units), units, planar=planar, out=out)
     elif masks and job.interpolation:  # the first mask shares the image's coordinates
         fills = labels.fills(masks[0], job.moves, ignore_index)
         image, mask, units = launch(job, image, units, masks[0], fills, planar, out)
@@ -90,14 +117,6 @@ def _run_pass(
     else:
         image, _, units = launch(job, image, units, None, (), planar, out)
     return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else done
-
-
-def _average(job: Pass, image: np.ndarray, units: Units) -> np.ndarray:
-    halves = (2 * job.height, 2 * job.width) == job.window[2:]
-    if not (halves and image.dtype.kind != "f" and units.bands in (1, 3, 4) and not units.has_nodata):
-        return launch(job, image, units)[0]
-    half = cv2.resize(job.cut(image), (job.width, job.height), interpolation=cv2.INTER_AREA)
-    return half.reshape(job.height, job.width, -1)
 
 
 def _fill_of(units: Units, border: Border | None) -> bytes:
@@ -125,12 +144,12 @@ def _run_barrier(step: Step, image: np.ndarray, units: Units) -> tuple[np.ndarra
     if isinstance(step, Measure):
         job = Pass(*image.shape[:2])
         job.pixels += step.function(image, units)
-        image, _, units = launch(job, image, units)
-        return image, units
+        return _run_pass(job, image, units, (), None, False, None)[:2]
     if isinstance(step, OnBands):
-        bands = list(step.bands)
-        result = image.copy()
-        result[..., bands] = run(step.steps, image[..., bands], units.select(bands))[0]
+        result, part = image.copy(), np.empty((*image.shape[:2], len(step.bands)), image.dtype)
+        bands, own = np.array(step.bands, np.uint32), np.arange(len(step.bands), dtype=np.uint32)
+        copy_bands(result, bands, part, own)
+        copy_bands(run(step.steps, part, units.select(list(step.bands)))[0], own, result, bands)
         return result, units
     assert isinstance(step, Blend)
     values, working = units.decode(image), units.as_float32()

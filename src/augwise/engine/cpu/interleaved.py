@@ -1,11 +1,12 @@
 """Passes in which no pixel moves and the layout stays, so the bands need not be pulled apart and put back."""
 
+import cv2
 import numpy as np
 import stringzilla
 
 from augwise.engine.cpu.launch import launch
 from augwise.engine.plan import Pass
-from augwise.engine.steps import Holes, Noise, Paint
+from augwise.engine.steps import Curve, Gain, Gamma, Holes, Paint, Pixel
 from augwise.engine.units import Units
 
 _LEVELS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
@@ -19,16 +20,31 @@ def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | 
         return None
     if len(job.pixels) == 1 and isinstance(holes := job.pixels[0], Holes) and isinstance(holes.fill, Paint):
         return _paint_holes(holes, holes.fill, window, units) if len(holes.rectangles) <= 16 else None
-    if not all(step.bandless for step in job.pixels) or len(set(units.ranges)) > 1:
+    if image.dtype == np.uint8 and window.size >= _FEWEST_FOR_A_TABLE and all(map(_by_value, job.pixels)):
+        if (band := _as_one_band(job, units)) is not None:
+            return _look_up(np.ascontiguousarray(window), _run_on(job, _LEVELS, band))
+        if 1 < units.bands <= 4 and any(isinstance(step, Curve) for step in job.pixels):  # other steps are as quick
+            tables = _run_on(job, _LEVELS.repeat(units.bands, axis=2), units)
+            return cv2.merge([_look_up(plane, tables[..., i]) for i, plane in enumerate(cv2.split(window))])
+    if (band := _as_one_band(job, units)) is None:
         return None
-    # All bands are treated alike, so they can stand as one band that is that many times wider.
-    values, band = np.ascontiguousarray(window).reshape(len(window), -1, 1), units.select([0])
-    by_table = image.dtype == np.uint8 and values.size >= _FEWEST_FOR_A_TABLE
-    if by_table and not any(isinstance(step, Noise) for step in job.pixels):
-        table, result = _run_on(job, _LEVELS, band), np.empty(window.shape, np.uint8)
-        stringzilla.translate(values.ravel().data, table.tobytes(), out=result.ravel().data)
-        return result
-    return _run_on(job, values, band).reshape(window.shape)
+    return _run_on(job, np.ascontiguousarray(window).reshape(len(window), -1, 1), band).reshape(window.shape)
+
+
+def _by_value(step: Pixel) -> bool:
+    """Whether a result depends on one value and its band alone."""
+    return isinstance(step, (Gamma, Curve)) or (isinstance(step, Gain) and not step.pull)
+
+
+def _as_one_band(job: Pass, units: Units) -> Units | None:
+    """Bands that are all treated alike can stand as one band that is that many times wider."""
+    return units.common if all(step.bandless for step in job.pixels) else None
+
+
+def _look_up(values: np.ndarray, table: np.ndarray) -> np.ndarray:
+    result = np.empty(values.shape, np.uint8)
+    stringzilla.translate(values.ravel().data, table.tobytes(), out=result.ravel().data)
+    return result
 
 
 def _run_on(job: Pass, values: np.ndarray, units: Units) -> np.ndarray:

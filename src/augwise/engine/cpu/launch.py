@@ -1,7 +1,8 @@
 """Makes one call of the kernel: describes the pass, and finds it buffers."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,12 +23,22 @@ _NOTHING, _CLIP = np.zeros(0, np.uint8), Gain()
 _NOWHERE: tuple[int, ...] = (0, 0, 1, 1)
 _WEIGHTS = {None: L.EXACT, "nearest": L.CLOSEST, "linear": L.BOX, "area": L.BOX, "cubic": L.CUBIC, "lanczos": L.LANCZOS}
 
+Arguments = tuple[Any, ...]  # the kernel's, up to its scratch memory
+
 
 class _Scratch(threading.local):
     memory = _NOTHING
 
 
 _scratch = _Scratch()
+
+
+def call_kernel(arguments: Arguments) -> None:
+    run, scratch = compiled().call, _scratch.memory
+    while needed := run(*arguments, scratch, IN_PYTHON):
+        scratch = blocks.empty((needed,), _NOTHING.dtype)
+        if needed <= MOST_KEPT:
+            _scratch.memory = scratch
 
 
 def _readable(array: np.ndarray, job: Pass) -> tuple[np.ndarray, tuple[int, ...]]:
@@ -48,10 +59,12 @@ def launch(
     fills: Sequence[bytes] = (),
     planar: bool = False,
     out: np.ndarray | None = None,
+    mask_out: np.ndarray | None = None,
+    call: Callable[[Arguments], None] = call_kernel,
 ) -> tuple[np.ndarray, np.ndarray, Units]:
     """Runs a pass on an HWC image of a kernel dtype, on a mask of any dtype, or on both with shared coordinates.
 
-    Returns the image (CHW if `planar`; written to `out` if given), the mask, and the image's units.
+    Returns the image (CHW if `planar`), the mask, and the image's units. They go into `out` and `mask_out` if given.
     """
     height, width, footprint = job.height, job.width, job.footprint
     weights = _WEIGHTS[job.interpolation] if footprint == PLAIN else L.BOX
@@ -68,7 +81,8 @@ def launch(
     if mask is None:
         mask, mask_place, mask_out = _NOTHING, _NOWHERE, _NOTHING
     else:
-        mask_out = blocks.empty((height, width, *mask.shape[2:]), mask.dtype)
+        if mask_out is None:
+            mask_out = blocks.empty((height, width, *mask.shape[2:]), mask.dtype)
         mask, mask_place = _readable(mask, job)
 
     # A plain tuple in the order of `layout.Request`, which Python makes several times faster.
@@ -78,9 +92,6 @@ def launch(
         L.DTYPES[units.dtype], bands, L.DTYPES[result.dtype], result.bands, planar,
         (out if out.base is None else out.base).nbytes, *place, *mask_place,
     )  # fmt: skip
-    run, scratch, (numbers, data) = compiled(), _scratch.memory, table.packed()
-    while needed := run(request, numbers, data, image, out, mask, b"".join(fills), mask_out, scratch, IN_PYTHON):
-        scratch = blocks.empty((needed,), _NOTHING.dtype)
-        if needed <= MOST_KEPT:
-            _scratch.memory = scratch
+    numbers, data = table.packed()
+    call((request, numbers, data, image, out, mask, b"".join(fills), mask_out))
     return out, mask_out, result

@@ -22,7 +22,7 @@ _MODES = {
     "wrap": L.WRAP,
 }
 _NOISES = {"normal": L.NORMAL, "factor": L.FACTOR, "impulse": L.IMPULSE}
-_NO_DATA, _LAST_ROW = np.zeros(0, np.float32), (0, 0, 1)
+_NO_DATA, _LAST_ROW = np.zeros(0, np.float32), (0.0, 0.0, 1.0)
 
 
 @lru_cache(maxsize=256)
@@ -34,7 +34,7 @@ def _packer(count: int) -> Callable[..., bytes]:
 def _rescaling(step: S.Rescale) -> tuple[float, ...]:
     """A pipeline ends on the same rescale call after call."""
     numbers = len(step.gain), 0 if step.blank else nan, *step.gain, *step.offset
-    return L.RESCALE, L.STEP_HEAD + len(numbers), 0, *numbers
+    return tuple(map(float, (L.RESCALE, L.STEP_HEAD + len(numbers), 0, *numbers)))
 
 
 class Table:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, prefetch_next_tile, subpixels
+from augwise.engine.cpu.kernel.coordinates import SUBPIXEL_BITS, SUBPIXELS, prefetch_tile_below, subpixels
 from augwise.engine.cpu.kernel.fetch import fetch1_twice, fetch2_twice, fetch4_twice
 from augwise.engine.cpu.kernel.gather import Four, blank, byte, half
 from augwise.engine.cpu.kernel.lanes import (
@@ -87,7 +87,7 @@ def _blend_bytes(
     source: Source, bands: int, image: np.ndarray, below: int, work: np.ndarray, strip: np.ndarray, size: int
 ) -> None:
     for i in range(0, size, LANES):
-        prefetch_next_tile(image, source.ahead, work, i)
+        prefetch_tile_below(image, source.ahead, work, i)
         if bands <= 2:
             a, c = fetch1_twice(image, 0, work, L.OFFSETS, i, below)
             b = d = a
@@ -142,7 +142,7 @@ def _blend_any(
 ) -> None:
     step = source.pixel_bytes
     for i in range(0, size, LANES):
-        prefetch_next_tile(image, source.ahead, work, i)
+        prefetch_tile_below(image, source.ahead, work, i)
         left = fetch4_twice(image, 0, work, L.OFFSETS, i, below)
         if dtype == L.FLOAT32 and step > 8:
             right = fetch4_twice(image, step, work, L.OFFSETS, i, below + step)

@@ -3,14 +3,16 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
+from augwise.engine.cpu.kernel.direct import is_direct
 from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel
 from augwise.engine.cpu.kernel.layout import Request, Source, Target
 from augwise.engine.cpu.kernel.upright import UPRIGHT_ROWS
 
 TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit the first-level cache
-TURNED_WIDTH = 32  # a turned pass walks down source columns, so its tiles are squarer
-FIELD_WIDTH = 64  # so are a field's, whose rows share its grid's cells
-TURN = 0.05  # the slope from which a pass counts as turned
+# A turned pass crosses the source's rows, so its tiles are squarer. So are a field's, whose rows share its cells.
+TURNED_WIDTH, STEEP_WIDTH, FIELD_WIDTH = 128, 32, 64
+STEEP = 1.5  # the slope from which a turn counts as steep
+ROWS_AHEAD = 5  # how far the samplers that work row by row prefetch
 CACHED = 1 << 22  # bytes of a result that are worth keeping in cache
 
 
@@ -42,7 +44,8 @@ def _taps(weights: int, footprint: float) -> int:
 
 @inline
 def _tile_width(asked: Request, sampler: int, table: np.ndarray) -> int:
-    most = TURNED_WIDTH if abs(table[4]) > TURN * abs(table[2]) else TILE
+    along, down = abs(table[2]), abs(table[4])
+    most = STEEP_WIDTH if down > STEEP * along else TURNED_WIDTH if down else TILE
     for move in range(asked.moves):
         if table[L.MOVES_AT + move * L.MOVE_SIZE] == L.FIELD and most > FIELD_WIDTH:
             most = FIELD_WIDTH
@@ -53,20 +56,23 @@ def _tile_width(asked: Request, sampler: int, table: np.ndarray) -> int:
 @kernel
 def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int) -> tuple[Source, Target]:
     """The sizes in bytes are those of the whole buffers."""
-    weights = asked.weights
-    sampler = _sampler(asked, weights <= L.BOX and table[0] == 1 and table[1] == 1)
-    width = _tile_width(asked, sampler, table)
-    height = (TILE if asked.most_bands <= 4 else TILE // 2) // width or 1
-    # How far on in the source the next tile lies, for prefetching.
-    across, down = int(table[2] * width), int(table[4] * width)
-    if width >= asked.width:
-        across, down = 0, int(table[5] * (height + 2))
-
-    at, last, takes_mean, fills = asked.steps_at, 0, False, False
+    at, last, steps, takes_mean, fills = asked.steps_at, 0, 0, False, False
     while at < len(table):
         takes_mean, fills = takes_mean or table[at] == L.MEAN, fills or table[at] == L.FILL
-        at, last = at + int(table[at + 1]), at
-    rescale_at = last if last and asked.planar and table[last] == L.RESCALE else 0
+        at, last, steps = at + int(table[at + 1]), at, steps + (table[at] != L.UNITS)
+    weights = asked.weights
+    sampler = _sampler(asked, weights <= L.BOX and table[0] == 1 and table[1] == 1)
+    closing_at = last if last and asked.planar and table[last] == L.RESCALE else 0
+    if not mask_bytes and is_direct(asked, table, steps, last):
+        sampler, closing_at = L.DIRECT, last
+    unstripped = sampler == L.UPRIGHT_BYTES and closing_at == asked.steps_at
+
+    width = _tile_width(asked, sampler, table)
+    # Samplers that work row by row have no coordinates to keep in cache.
+    height = (TILE // 2 if asked.most_bands > 4 else 2 * TILE if sampler >= L.SEPARABLE else TILE) // width or 1
+    # Each tile prefetches for the one below it. Memory delivers whole rows far faster than a tile's ends of them.
+    rows = ROWS_AHEAD if sampler >= L.SEPARABLE else height + 2
+    across, down = int(table[3] * rows), int(table[5] * rows)
 
     row, mask_row = image_bytes // asked.image_rows, mask_bytes // asked.mask_rows
     pixel, mask_pixel = row // asked.image_columns, mask_row // asked.mask_columns
@@ -78,7 +84,7 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
     target = Target(
         asked.out_dtype, asked.out_bands, asked.height, asked.width, asked.planar,
         height, width, asked.most_bands * takes_mean,
-        asked.moves, asked.steps_at, rescale_at, int(fills or mask_pixel > 0),
+        asked.moves, asked.steps_at, closing_at, int(unstripped), int(fills or mask_pixel > 0),
         mask_pixel, mask_row, down * mask_row + across * mask_pixel, int(asked.out_bytes >= CACHED),
     )  # fmt: skip
     return source, target
@@ -89,11 +95,11 @@ def scratch_sizes(asked: Request, source: Source, target: Target) -> tuple[int, 
     """In floats: the length of a row, how many work rows and strip rows there are, and the length of the line."""
     size, work_rows, line = target.tile_height * target.tile_width, L.COVERAGE + target.moves, target.tile_width
     if source.sampler >= L.SEPARABLE:
-        work_rows += UPRIGHT_ROWS + 2 * source.taps_x
-        line += source.width
+        work_rows += UPRIGHT_ROWS + source.taps_x
+        line += source.width + 2 * source.taps_x
     tiles = 1
     if target.kept_rows:
         tiles = -(-target.height // target.tile_height) * -(-target.width // target.tile_width)
     # The extra cache line keeps rows out of each other's cache sets.
     length = (size if size > LANES * LANES else LANES * LANES) + LANES
-    return length, work_rows, tiles * asked.most_bands + 3, (line + 4 * LANES) * asked.most_bands
+    return length, work_rows, tiles * asked.most_bands + LANES - 1, (line + 4 * LANES) * asked.most_bands

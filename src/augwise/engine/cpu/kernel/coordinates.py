@@ -29,19 +29,21 @@ from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, rest, store
 SUBPIXEL_BITS = 12
 SUBPIXELS = 1 << SUBPIXEL_BITS
 SLACK = 0.5 / SUBPIXELS  # a centre on a border's edge is inside, however it was rounded
+_OUTSIDE = -1e-30  # the coverage of a pixel that shows nothing of the frame
+NONE, SOME, ALL = range(3)
 
 
 @kernel
-def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np.ndarray) -> bool:
+def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np.ndarray) -> int:
     """Fills XS and YS with source coordinates inside the window, and each constant border's coverage row.
 
-    Returns whether any such border shows in the tile.
+    Returns how much of the tile such borders take: NONE, SOME or ALL. With ALL, the coordinates mean nothing.
     """
-    bordered, columns, lanes = False, to_floats(count_up()) + (tile.left + 0.5), count_up()
-    for row in range(tile.rows):
-        for i in range(0, tile.pitch, LANES):
-            store(work, L.XS, row * tile.pitch + i, columns + i)
-            store(work, L.YS, row * tile.pitch + i, spread(tile.top + row + 0.5))
+    borders, lanes = NONE, count_up()
+    for column in range(0, tile.pitch, LANES):
+        for row in range(tile.rows):
+            store(work, L.XS, row * tile.pitch + column, to_floats(lanes + (tile.left + column)) + 0.5)
+            store(work, L.YS, row * tile.pitch + column, spread(tile.top + row + 0.5))
     corner_x = to_floats((lanes & 1) * (tile.pitch - 1) + tile.left) + 0.5
     corner_y = to_floats((lanes >> 1 & 1) * (tile.rows - 1) + tile.top) + 0.5
     inside = True
@@ -59,8 +61,11 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
                 store(work, L.YS, i, _confine(y, height))
             continue
         for passed in range(index + 1, count if inside else 0):  # their coverage matters after all
-            for i in range(0, tile.size, LANES):
-                store(work, L.COVERAGE + passed, i, spread(1.0))
+            _set_row(work, L.COVERAGE + passed, tile.size, 1.0)
+        if inside and kind == L.AFFINE and mode == L.CONSTANT and (_past(corner_x, width) or _past(corner_y, height)):
+            for hidden in range(index + 1):
+                _set_row(work, L.COVERAGE + hidden, tile.size, _OUTSIDE)
+            return ALL
         inside = False
         if kind == L.FIELD:
             _displace(move, data, work, tile)
@@ -72,14 +77,26 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
                     # Negative where the centre is outside, which is where masks take their fill.
                     within = (x >= -SLACK) & (x <= width + SLACK) & (y >= -SLACK) & (y <= height + SLACK)
                     coverage = _overlap(x, width) * _overlap(y, height)
-                    coverage, bordered = where(within, coverage, -1e-30 - coverage), True
+                    coverage, borders = where(within, coverage, _OUTSIDE - coverage), SOME
                 else:
                     u, v = _confine(_fold(x, width, mode), width), _confine(_fold(y, height, mode), height)
             if mode == L.CONSTANT:
                 store(work, L.COVERAGE + index, i, coverage)
             store(work, L.XS, i, u)
             store(work, L.YS, i, v)
-    return bordered
+    return borders
+
+
+@inline
+def _set_row(work: np.ndarray, row: int, size: int, value: float) -> None:
+    for i in range(0, size, LANES):
+        store(work, row, i, spread(value))
+
+
+@inline
+def _past(corners: Floats, size: float) -> bool:
+    """Whether all are well beyond the same end of 0..size."""
+    return not (any_of(corners > -1.0) and any_of(corners < size + 1.0))
 
 
 @inline
@@ -162,8 +179,8 @@ def point_at_nearest(source: Source, pixel_bytes: int, row_bytes: int, work: np.
 
 
 @inline
-def prefetch_next_tile(pixels: np.ndarray, ahead: int, work: np.ndarray, i: int) -> None:
-    """The next tile reads about `ahead` bytes on from these OFFSETS. The CPU can't foresee a walk across rows.
+def prefetch_tile_below(pixels: np.ndarray, ahead: int, work: np.ndarray, i: int) -> None:
+    """The tile below reads about `ahead` bytes on from these OFFSETS. The CPU can't foresee a walk across rows.
 
     Lanes are taken in turn, since neighbouring rows of a tile mostly share their cache lines.
     """

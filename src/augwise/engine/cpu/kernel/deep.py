@@ -5,6 +5,7 @@ import numpy as np
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.bilinear import point_between
 from augwise.engine.cpu.kernel.coordinates import point_at_nearest
+from augwise.engine.cpu.kernel.fetch import fetch16
 from augwise.engine.cpu.kernel.gather import blank
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, inline, kernel, spread, where
 from augwise.engine.cpu.kernel.layout import Source, for_each_dtype
@@ -78,6 +79,17 @@ def _read(
                     store(strip, band + k, i, columns[k])
 
 
+@inline
+def _copy_floats(source: Source, image: np.ndarray, band: int, work: np.ndarray, strip: np.ndarray, size: int) -> None:
+    for i in range(0, size, LANES):
+        for lane in range(LANES):
+            prefetch(image, int_at(work, L.OFFSETS, i + lane) + 4 * band + source.ahead)
+        columns = fetch16(image, 4 * band, work, L.OFFSETS, i)
+        for k in range(LANES):
+            if band + k < source.bands:
+                store(strip, band + k, i, columns[k])
+
+
 @kernel
 def read_deep(
     source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
@@ -92,4 +104,7 @@ def read_deep(
         nodata = spread(np.nan)
         for k in range(LANES if source.nodata_at else 0):
             nodata = where(count_up() == k, table[source.nodata_at + (band + k) % source.bands], nodata)
-        _read(source.dtype, image, source, band, nodata, steps, work, strip, size)
+        if source.dtype == L.FLOAT32 and source.taps_x == 1 and not source.nodata_at:
+            _copy_floats(source, image, band, work, strip, size)
+        else:
+            _read(source.dtype, image, source, band, nodata, steps, work, strip, size)

@@ -10,8 +10,9 @@ from augwise.engine.cpu.kernel import paint, values
 from augwise.engine.cpu.kernel.bilinear import read_bilinear, read_bilinear_bytes
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
 from augwise.engine.cpu.kernel.choices import choose, scratch_sizes
-from augwise.engine.cpu.kernel.coordinates import find_outside, locate, point_at_nearest
+from augwise.engine.cpu.kernel.coordinates import ALL, NONE, find_outside, locate, point_at_nearest
 from augwise.engine.cpu.kernel.deep import read_deep
+from augwise.engine.cpu.kernel.direct import run_direct
 from augwise.engine.cpu.kernel.gather import has_nan, read_nearest, read_rows, read_taps
 from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Request, Source, Target, Tile
@@ -52,38 +53,47 @@ def _entry(sources: str) -> Callable[..., int]:
         mask = rest(whole_mask, asked.mask_top * target.mask_row_bytes + asked.mask_left * target.mask_bytes)
 
         leave_python(in_python)
-        moves, start, stop = rest(table, L.MOVES_AT), target.steps_at, target.rescale_at or len(table)
+        moves, start, stop = rest(table, L.MOVES_AT), target.steps_at, target.closing_at or len(table)
+        if source.sampler == L.DIRECT:
+            step, units = _step_at(table, stop)
+            run_direct(source, int(table[stop]), step, units, image, out, work)
+            wait_for_python(in_python)
+            return 0
         while True:  # once, and again after each mean
             end = start
             while end < stop and table[end] != L.MEAN:
                 end += int(table[end + 1])
-            kept = 0
+            kept, fresh = 0, True
             for top in range(0, target.height, target.tile_height):
                 for left in range(0, target.width, target.tile_width):
-                    tile, strip, bordered = _tile(target, top, left), rows_from(strips, kept), False
+                    tile, strip, borders = _tile(target, top, left), rows_from(strips, kept), NONE
                     kept += target.kept_rows
                     if start == target.steps_at:
                         located = tile
                         if source.sampler >= L.SEPARABLE and top and not target.needs_coordinates:
                             located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)  # each row's y will do
                         if source.sampler != L.ROWS:
-                            bordered = locate(located, moves, target.moves, data, work)
+                            borders = locate(located, moves, target.moves, data, work)
                         if target.mask_bytes:
                             point_at_nearest(source, target.mask_bytes, target.mask_row_bytes, work, tile.size)
-                            if bordered:
+                            if borders:
                                 find_outside(moves, target.moves, work, tile.size)
-                            copy_pixels(mask, fills, mask_out, target, tile, work, bordered)
-                        if source.sampler == L.NO_IMAGE:
+                            copy_pixels(mask, fills, mask_out, target, tile, work, borders != NONE)
+                        # Where a border takes all, its fill replaces whatever the strip holds.
+                        if source.sampler != L.NO_IMAGE and borders != ALL:
+                            pitch = located.pitch
+                            if not _read(source, image, table, target, tile, pitch, fresh, work, line, strip, out):
+                                if pitch != tile.pitch:
+                                    locate(tile, moves, target.moves, data, work)
+                                read_taps(source, image, table, work, strip, tile.size)
+                            fresh = False
+                        if source.sampler == L.NO_IMAGE or target.unstripped:
                             continue
-                        if not _read(source, image, table, target.moves, tile, located.pitch, work, line, strip):
-                            if located.pitch != tile.pitch:
-                                locate(tile, moves, target.moves, data, work)
-                            read_taps(source, image, table, work, strip, tile.size)
-                    _run_steps(table, start, end, data, target, tile, bordered, work, line, strip)
+                    _run_steps(table, start, end, data, target, tile, borders != NONE, work, line, strip)
                     if end < stop:
                         mean, units = _step_at(table, end)
                         values.add_to_mean(mean, units, strip, tile)
-                    elif target.rescale_at:
+                    elif target.closing_at:
                         write_rescaled(_step_at(table, stop)[0], out, target, tile, strip)
                     else:
                         write_strip(target.dtype, out, target, tile, strip, line)
@@ -102,20 +112,23 @@ def _read(
     source: Source,
     image: Array,
     table: Array,
-    moves: int,
+    target: Target,
     tile: Tile,
     y_step: int,
+    fresh: bool,
     work: Array,
     line: Array,
     strip: Array,
+    out: Array,
 ) -> bool:
-    """Fills the strip the fast way. False if only `read_taps` can."""
+    """Fills the strip the fast way. False if only `read_taps` can. `fresh` says that no tile was read before."""
     if source.sampler == L.ROWS:
         read_rows(source.dtype, image, source, tile, strip)
     elif source.sampler == L.NEAREST:
         read_nearest(source, image, table, work, strip, tile.size)
     elif source.sampler == L.UPRIGHT_BYTES:
-        read_upright_bytes(source, image, tile, y_step, work, L.COVERAGE + moves, strip)
+        closing = rest(table, target.closing_at + L.STEP_HEAD)
+        read_upright_bytes(source, image, target, tile, y_step, fresh, work, strip, closing, out)
     elif source.sampler == L.BILINEAR_BYTES:
         read_bilinear_bytes(source, image, work, strip, tile.size)
     elif source.sampler == L.TAPS:
@@ -126,7 +139,7 @@ def _read(
         elif source.sampler == L.DEEP:
             read_deep(source, image, table, work, strip, tile.size)
         else:
-            read_separable(source, image, table, tile, y_step, work, L.COVERAGE + moves, line, strip)
+            read_separable(source, image, table, tile, y_step, fresh, work, L.COVERAGE + target.moves, line, strip)
         if source.taps_x > 1 and (source.dtype == L.FLOAT32 or source.nodata_at):
             return not has_nan(strip, source.bands, tile.size)
     return True
@@ -152,17 +165,17 @@ def _run_steps(
         if kind == L.GAIN:
             values.gain(step, units, strip, tile.size)
         elif kind == L.GAMMA:
-            values.gamma(step, units, strip, tile.size)
+            values.gamma(step, units, work, strip, tile.size)
         elif kind == L.CURVE:
             values.curve(step, units, data, work, strip, tile.size)
         elif kind == L.MATRIX:
             values.colour_matrix(step, units, strip, tile.size)
         elif kind == L.HSV:
-            values.hsv(step, units, strip, tile.size)
+            values.hsv(step, units, work, strip, tile.size)
         elif kind == L.PICK:
             values.pick(step, line, strip, tile.size)
         elif kind == L.NOISE:
-            paint.noise(step, units, target, tile, strip)
+            paint.noise(step, units, target, tile, work, strip)
         elif kind == L.HOLES:
             paint.holes(step, units, data, target, tile, strip)
         elif kind == L.OVERLAY:
@@ -189,6 +202,5 @@ def _tile(target: Target, top: int, left: int) -> Tile:
 
 
 _ASKED = types.NamedUniTuple(types.int64, len(Request._fields), Request)
-compiled = on_first_use(
-    _entry, types.int64(_ASKED, Memory(types.float64), Memory(types.float32), *[Memory(types.uint8)] * 7), **OPTIONS
-)
+SIGNATURE = types.int64(_ASKED, Memory(types.float64), Memory(types.float32), *[Memory(types.uint8)] * 7)
+compiled = on_first_use(_entry, SIGNATURE, **OPTIONS)

@@ -13,7 +13,7 @@ from augwise.engine.cpu.kernel.lanes import I32, INTS, LANES, broadcast, call_ll
 from augwise.engine.cpu.kernel.memory import BYTE, INDEX, Call, define
 
 # As floats, x86 loads each word straight into its place in a vector.
-_PIECES = {1: ir.FloatType(), 2: ir.DoubleType(), 4: ir.VectorType(I32, 4)}
+_PIECES = {1: ir.FloatType(), 2: ir.DoubleType(), 4: ir.VectorType(I32, 4), LANES: INTS.llvm}
 
 
 class _Fetch:
@@ -23,7 +23,6 @@ class _Fetch:
         self.call, self.builder, self.words = call, call.builder, words
         self.array, self.cell = call.array(0), call.cell(2)
         self.shifts = [call.index(position) for position in (1, *range(5, len(call.values)))]
-        self.whole = ir.VectorType(I32, words * LANES)
 
     def emit(self) -> ir.Value:
         call, builder = self.call, self.builder
@@ -32,8 +31,7 @@ class _Fetch:
         starts = call.starts(size, builder.add(furthest, INDEX(4 * self.words)))
         starts = builder.select(builder.icmp_signed(">=", furthest, INDEX(0)), starts, INDEX(0))
         inside = self.all_below(call_llvm(builder, "llvm.smin.i64", INDEX, starts, INDEX(2**31 - 1)))
-        runs = call.either(inside, self.lane_by_lane, self.byte_by_byte)
-        words = [word for run in runs for word in call.split(run, self.words)]
+        words = call.either(inside, self.lane_by_lane, self.byte_by_byte)
         return call.context.make_tuple(builder, call.result, words)
 
     def lane_by_lane(self) -> list[ir.Value]:
@@ -44,26 +42,28 @@ class _Fetch:
             offset = self.offset(lane)
             for base, run in zip(bases, runs, strict=True):
                 run.append(call.read(builder.gep(base, [offset]), piece))
-        return [builder.bitcast(self.packed(run), self.whole) for run in runs]
+        return [word for run in runs for word in self.by_word(run)]
 
     def offset(self, lane: int) -> ir.Value:
         # Atomic, so that LLVM loads it, and doesn't extract it from the vector that was checked, which is slower.
         address = self.builder.bitcast(self.builder.gep(self.cell, [INDEX(lane)]), I32.as_pointer())
         return self.builder.zext(self.builder.load_atomic(address, "unordered", 4, typ=I32), INDEX)
 
-    def packed(self, pieces: list[ir.Value]) -> ir.Value:
-        if self.words == 4:
-            return self.call.join(pieces)
+    def by_word(self, pieces: list[ir.Value]) -> list[ir.Value]:
+        if self.words >= 4:
+            return self.call.transpose([self.call.join(pieces[k :: self.words]) for k in range(self.words)])
         vector = ir.Constant(ir.VectorType(pieces[0].type, LANES), ir.Undefined)
         for lane, piece in enumerate(pieces):
             vector = self.builder.insert_element(vector, piece, I32(lane))
-        return vector
+        return self.call.split(self.builder.bitcast(vector, ir.VectorType(I32, self.words * LANES)), self.words)
 
     def byte_by_byte(self) -> list[ir.Value]:
-        slots = [self.call.slot(self.whole) for _ in self.shifts]
-        for shift, slot in zip(self.shifts, slots, strict=True):
-            self.call.copy_inside(self.array, self.cell, LANES, shift, slot, INDEX(4 * self.words))
-        return [self.builder.load(slot) for slot in slots]
+        call, piece, words = self.call, _PIECES[self.words], []
+        for shift in self.shifts:
+            slot = call.slot(ir.ArrayType(piece, LANES))
+            call.copy_inside(self.array, self.cell, LANES, shift, slot, INDEX(4 * self.words))
+            words += self.by_word([call.read(self.builder.gep(slot, [I32(0), I32(k)]), piece) for k in range(LANES)])
+        return words
 
     def all_below(self, limit: ir.Value) -> ir.Value:
         """Unsigned, so a negative offset is not."""
@@ -84,6 +84,7 @@ def _fetchers(words: int) -> tuple[Any, Any]:
 
 # The "twice" forms take a second shift, such as to the row below, and give the words at both.
 (fetch1, fetch1_twice), (fetch2, fetch2_twice), (fetch4, fetch4_twice) = map(_fetchers, (1, 2, 4))
+fetch16 = _fetchers(LANES)[0]
 
 # Some CPUs can pick any 64 out of 128 neighbouring bytes in one instruction, which replaces a whole gather.
 REACH = 128

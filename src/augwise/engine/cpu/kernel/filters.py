@@ -14,12 +14,13 @@ from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
 from augwise.engine.cpu.kernel.layout import for_each_dtype
 from augwise.engine.cpu.kernel.loading import on_first_use
-from augwise.engine.cpu.kernel.maths import clip
+from augwise.engine.cpu.kernel.maths import clip, next_in
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
 
 Array = np.ndarray
 
-# Rows of scratch memory. The first four repeat a number for each band. A LINE has its mirrored border on both sides.
+# Rows of scratch memory. The first four have a number for each value of sixteen pixels, which is one `period`.
+# A LINE has its mirrored border on both sides.
 FLOORS, CEILINGS, NODATA, BESIDE, LINE, LINE_WEIGHTS, SUMS, SUM_WEIGHTS = range(8)
 ROWS = 8
 
@@ -32,8 +33,8 @@ def _mirrored(place: int, size: int) -> int:
 
 
 @inline
-def _valid(v: Floats, rows: Array, i: int) -> Floats:
-    return (v == v) & (v != load(rows, NODATA, i))
+def _valid(v: Floats, rows: Array, k: int) -> Floats:
+    return (v == v) & (v != load(rows, NODATA, k))
 
 
 @inline
@@ -54,12 +55,13 @@ def _store_run(rows: Array, row: int, i: int, v: Four) -> None:
 
 @for_each_dtype
 @kernel
-def _mark_gaps(values: Array, y: int, length: int, rows: Array, gaps: Array) -> None:
-    found = spread(0.0) > 0.0
+def _mark_gaps(values: Array, y: int, length: int, period: int, rows: Array, gaps: Array) -> None:
+    found, k = spread(0.0) > 0.0, 0
     for i in range(0, length, LANES):
         prefetch(values, (y + 1) * length + i)
         v = read(values, y * length + i)
-        found |= (v != v) | (v == load(rows, NODATA, i))
+        found |= (v != v) | (v == load(rows, NODATA, k))
+        k = next_in(period, k)
     gaps[y] = any_of(found)
 
 
@@ -77,16 +79,18 @@ def _weigh_rows(values: Array, starts: Array, weights: Array, taps: int, length:
 @for_each_dtype
 @kernel
 def _weigh_valid(
-    values: Array, starts: Array, weights: Array, taps: int, length: int, rows: Array, margin: int
+    values: Array, starts: Array, weights: Array, taps: int, length: int, period: int, rows: Array, margin: int
 ) -> None:
+    k = 0
     for i in range(0, length, LANES):
         sums = shares = spread(0.0)
         for tap in range(taps):
             v = read(values, starts[tap] + i)
-            valid = _valid(v, rows, i)
+            valid = _valid(v, rows, k)
             sums, shares = where(valid, sums + v * weights[tap], sums), where(valid, shares + weights[tap], shares)
         store(rows, LINE, margin + i, sums)
         store(rows, LINE_WEIGHTS, margin + i, shares)
+        k = next_in(period, k)
 
 
 @kernel
@@ -108,19 +112,20 @@ def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int
 @for_each_dtype
 @kernel
 def _write_row(
-    values: Array, raw_out: Array, start: int, length: int, rows: Array, declared: bool, total: float
+    values: Array, raw_out: Array, start: int, length: int, period: int, rows: Array, declared: bool, total: float
 ) -> None:
     """`total` is the kernel's sum where values are missing, and otherwise 0."""
-    out, whole = rest_as(raw_out, 0, values.dtype), values.itemsize < 4
+    out, whole, k = rest_as(raw_out, 0, values.dtype), values.itemsize < 4, 0
     for i in range(0, length, LANES):
         v = own = load(rows, SUMS, i)
         if total:
             own, share = read(values, start + i), load(rows, SUM_WEIGHTS, i)
             v = where(share > 1e-4, v * total / share, own)
-        v = clip(v, load(rows, FLOORS, i), load(rows, CEILINGS, i))
+        v = clip(v, load(rows, FLOORS, k), load(rows, CEILINGS, k))
         if declared:
-            v = where((nearest(v) if whole else v) == load(rows, NODATA, i), load(rows, BESIDE, i), v)
-        write(out, start + i, where(_valid(own, rows, i), v, own) if total else v, length - i)
+            v = where((nearest(v) if whole else v) == load(rows, NODATA, k), load(rows, BESIDE, k), v)
+        write(out, start + i, where(_valid(own, rows, k), v, own) if total else v, length - i)
+        k = next_in(period, k)
 
 
 def _entry(sources: str) -> Callable[..., None]:
@@ -143,16 +148,16 @@ def _entry(sources: str) -> Callable[..., None]:
         scratch, gaps = np.zeros(4 * ROWS * pitch + CACHE_LINE, np.uint8), np.zeros(height, np.uint8)
         starts, weights = np.zeros(down.shape[1], np.int64), np.zeros(down.shape[1], np.float32)
         rows = as_rows(scratch, ROWS, pitch)
+        period = min(LANES * bands, pitch)
         for row in range(LINE):
-            for i in range(0, length + LANES, bands):
-                for band in range(min(bands, length + LANES - i)):
-                    rows[row, i + band] = limits[row, band]
+            for k in range(period):
+                rows[row, k] = limits[row, k % bands]
         scanned, declared = 0, False
         for band in range(bands):
             declared |= limits[NODATA, band] == limits[NODATA, band]
         for y in range(height):
             while total and scanned < min(y + reach + 1, height):
-                _mark_gaps(dtype, image, scanned, length, rows, gaps)
+                _mark_gaps(dtype, image, scanned, length, period, rows, gaps)
                 scanned += 1
             gapped = False
             for near in range(max(y - reach, 0), scanned):
@@ -164,12 +169,12 @@ def _entry(sources: str) -> Callable[..., None]:
                         starts[taps], weights[taps] = _mirrored(y + tap - reach, height) * length, down[term, tap]
                         taps += 1
                 if gapped:
-                    _weigh_valid(dtype, image, starts, weights, taps, length, rows, margin)
+                    _weigh_valid(dtype, image, starts, weights, taps, length, period, rows, margin)
                 else:
                     _weigh_rows(dtype, image, starts, weights, taps, length, rows, margin)
                 for line in range(LINE, LINE + 1 + gapped):
                     _weigh_shifts(rows, line, across[term], width, bands, term == 0)
-            _write_row(dtype, image, out, y * length, length, rows, declared, total if gapped else 0.0)
+            _write_row(dtype, image, out, y * length, length, period, rows, declared, total if gapped else 0.0)
 
     return correlate
 

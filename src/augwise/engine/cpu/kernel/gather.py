@@ -10,7 +10,7 @@ from augwise.engine.cpu.kernel.coordinates import (
     SUBPIXELS,
     nearest_offsets,
     point_at_nearest,
-    prefetch_next_tile,
+    prefetch_tile_below,
     subpixels,
 )
 from augwise.engine.cpu.kernel.fetch import fetch1, fetch2, fetch4
@@ -103,7 +103,7 @@ def read_nearest(
 ) -> None:
     point_at_nearest(source, source.pixel_bytes, source.row_bytes, work, size)
     for i in range(0, size, LANES):
-        prefetch_next_tile(image, source.ahead, work, i)
+        prefetch_tile_below(image, source.ahead, work, i)
         for band in range(0, source.bands, 4):
             values = _four_bands(source, image, table, band, 0, work, i)
             for k in range(4):
@@ -125,12 +125,22 @@ def has_nan(strip: np.ndarray, bands: int, size: int) -> bool:
     return _any_nan(strip, 0, bands, 0, size)
 
 
+@inline
+def _rounded(x: Floats) -> Floats:
+    return to_floats(subpixels(x)) * (1.0 / SUBPIXELS)
+
+
+@inline
+def first_tap(x: Floats, weights: int, footprint: float, taps: int) -> Floats:
+    """Its pixel, which may lie outside the frame."""
+    return floor(_rounded(x) - (0.5 * footprint if weights == L.BOX else 0.5 * taps - 0.5))
+
+
 @kernel
 def tap(x: Floats, size: int, weights: int, footprint: float, taps: int, number: Floats | int) -> tuple[Ints, Floats]:
     """The pixel and weight of one of the `taps` around x, along one axis. Weights add up to 1, or nearly."""
-    x = to_floats(subpixels(x)) * (1.0 / SUBPIXELS)
-    pixel = floor(x - (0.5 * footprint if weights == L.BOX else 0.5 * taps - 0.5)) + number
-    distance = absolute(pixel + 0.5 - x)
+    pixel = first_tap(x, weights, footprint, taps) + number
+    distance = absolute(pixel + 0.5 - _rounded(x))
     if weights == L.BOX:  # the share of the footprint that the pixel covers; for a footprint of 1 that is linear
         weight = clip(0.5 * footprint + 0.5 - distance, 0.0, 1.0) * (1.0 / footprint)
     elif weights == L.CUBIC:  # Keys's, with OpenCV's a = -0.75

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 from llvmlite import ir
+from numba import njit
 from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
@@ -33,7 +34,7 @@ def inline(function: Function) -> Function:
 
 def pasted(function: Function) -> Function:
     """Marks a function that only calls others. Numba optimises all callees again at each level, so this adds none."""
-    return register_jitable(inline="always", **OPTIONS)(function)
+    return njit(inline="always", **OPTIONS)(function)  # an overload would be compiled by itself as well
 
 
 # The same flag that makes Numba check its own indexing.

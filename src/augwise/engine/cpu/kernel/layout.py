@@ -13,7 +13,7 @@ DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.in
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
 # Those from SEPARABLE on take tiles as wide as the frame.
-NO_IMAGE, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(9)
+NO_IMAGE, DIRECT, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(10)
 EXACT, CLOSEST, BOX, CUBIC, LANCZOS = range(5)  # a box one pixel wide is linear interpolation
 
 # The table starts with the footprint's width and height, and the map's derivative. The moves follow.
@@ -80,7 +80,7 @@ class Source(NamedTuple):
     taps_x: int
     taps_y: int
     nodata_at: int  # where the table has each band's nodata, or 0
-    ahead: int  # about how many bytes further on the next tile reads
+    ahead: int  # about how many bytes further on the tile below reads
 
 
 class Target(NamedTuple):
@@ -96,7 +96,8 @@ class Target(NamedTuple):
     kept_rows: int  # strip rows that each tile keeps while a mean is taken; 0 if tiles share one strip
     moves: int
     steps_at: int
-    rescale_at: int  # where a last `Rescale` is, which a planar result gets as it is written; or 0
+    closing_at: int  # where a last step is that the result gets as it is written; or 0
+    unstripped: int  # whether the sampler writes the result itself, since there is no other step
     needs_coordinates: int  # whether a mask or a fill needs every pixel's
     mask_bytes: int  # per pixel; 0 without a mask
     mask_row_bytes: int

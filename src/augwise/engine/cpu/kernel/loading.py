@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from augwise.engine.compiling import jit
 from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS
@@ -13,7 +13,12 @@ from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS
 _lock = threading.Lock()
 
 
-def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **options: Any) -> Callable[[], Any]:
+class Compiled(NamedTuple):
+    call: Callable[..., Any]
+    address: int  # for other compiled code to call, by Numba's convention
+
+
+def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **options: Any) -> Callable[[], Compiled]:
     """A function that gives the compiled code. That checks no types, so arguments must match the signature exactly.
 
     Numba keys its cache on closures, but notices edits to one file only. So `entry` is given a digest of this whole
@@ -21,14 +26,16 @@ def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **o
     """
 
     @cache
-    def build() -> Any:
+    def build() -> Compiled:
         digest = hashlib.sha256(b"checked" if CHECK_BOUNDS else b"")
         for path in sorted(Path(__file__).parent.glob("*.py")):
             digest.update(path.read_bytes())
-        return jit(entry(digest.hexdigest()), **options).compile(signature)
+        function = jit(entry(digest.hexdigest()), **options)
+        call, code = function.compile(signature), function.get_compile_result(signature)
+        return Compiled(call, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
 
     @cache
-    def get() -> Any:
+    def get() -> Compiled:
         with _lock:  # threads that arrive together would each compile
             return build()
 

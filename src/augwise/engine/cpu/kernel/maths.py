@@ -1,6 +1,7 @@
 """Functions on lanes that have no vector instruction, as short polynomials. The coefficients are minimax fits."""
 
 from augwise.engine.cpu.kernel.lanes import (
+    LANES,
     Floats,
     Ints,
     from_bits,
@@ -23,6 +24,12 @@ def clip(v: Floats, low: Floats, high: Floats) -> Floats:
 @inline
 def lerp(a: Floats, b: Floats, t: Floats) -> Floats:
     return a + (b - a) * t
+
+
+@inline
+def next_in(period: int, place: int) -> int:
+    """Steps through a repeating run of whole lanes, without a division."""
+    return place + LANES if place + LANES < period else 0
 
 
 @inline
@@ -70,11 +77,16 @@ def uniform(bits: Ints) -> Floats:
 
 
 @inline
-def normal(bits: Ints) -> Floats:
-    """The normal quantile of `uniform`, within 0.2%. Its tails reach 5.3 deviations."""
-    x = uniform(bits) * 2.0 - 1.0
-    # The quantile over x is nearly a straight line in -log2(1 - x^2), for which a rough logarithm will do.
+def rarity(chance: Floats) -> Floats:
+    """Roughly -log2(4 chance (1 - chance)), in which the normal quantile over 2 chance - 1 is nearly linear."""
+    x = chance * 2.0 - 1.0
     rest = to_bits((1.0 - x) * (1.0 + x))
     m = from_bits((rest & 0x007FFFFF) | 0x3F800000) - 1.0
-    w = to_floats(127 - (rest >> 23)) - m * (1.42467 + m * (-0.589445 + m * 0.165564))
-    return x * (1.25222 + w * (0.23138 + w * (0.00617864 + w * (-0.00114816 + w * (5.44678e-05 + w * -8.87859e-07)))))
+    return to_floats(127 - (rest >> 23)) - m * (1.42467 + m * (-0.589445 + m * 0.165564))
+
+
+@inline
+def normal(chance: Floats, w: Floats) -> Floats:
+    """The normal quantile of a `uniform` number, given its `rarity`, within 0.2%. Its tails reach 5.3 deviations."""
+    p = 1.25222 + w * (0.23138 + w * (0.00617864 + w * (-0.00114816 + w * (5.44678e-05 + w * -8.87859e-07))))
+    return (chance * 2.0 - 1.0) * p

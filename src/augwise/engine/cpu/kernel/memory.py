@@ -69,13 +69,14 @@ class Call:
     def index(self, position: int) -> ir.Value:
         return self.context.cast(self.builder, self.values[position], self.types[position], types.int64)
 
-    def cell(self, position: int, count: int = LANES) -> ir.Value:
-        """The address named by three arguments: a 2-D array, a row and a column."""
+    def cell(self, position: int, count: int = LANES, deep: int = 1) -> ir.Value:
+        """The address named by three arguments: a 2-D array, a row and a column. `deep` counts rows."""
         builder, rows, row, column = self.builder, self.array(position), *map(self.index, (position + 1, position + 2))
         height, width = cgutils.unpack_tuple(builder, rows.shape)
         if CHECK_BOUNDS:
-            for at, size in (row, height), (column, width), (builder.add(column, INDEX(count - 1)), width):
-                cgutils.do_boundscheck(self.context, builder, at, size)
+            for first, length, size in (row, deep, height), (column, count, width):
+                for at in first, builder.add(first, INDEX(length - 1)):
+                    cgutils.do_boundscheck(self.context, builder, at, size)
         return builder.gep(rows.data, [builder.add(builder.mul(row, width), column)])
 
     def read(self, address: ir.Value, kind: ir.Type) -> ir.Value:
@@ -183,6 +184,23 @@ class Call:
         """Undoes an interleaving of `parts` vectors."""
         return [shuffle(self.builder, whole, whole, range(i, parts * LANES, parts)) for i in range(parts)]
 
+    def transpose(self, vectors: list[ir.Value]) -> list[ir.Value]:
+        """Sixteen vectors as a square, or four as four squares side by side. Each shuffle is a cheap one on x86."""
+
+        def fours(four: list[ir.Value], unit: int) -> list[ir.Value]:
+            blocks, picks = range(0, LANES, 4 * unit), (0, 2 * unit, LANES, LANES + 2 * unit)
+            evens = [block + pick + i for block in blocks for pick in picks for i in range(unit)]
+            for _ in range(2):
+                orders = evens, [i + unit for i in evens]
+                four = [shuffle(self.builder, four[k], four[k + 1], order) for order in orders for k in (0, 2)]
+            return four
+
+        groups = [fours(vectors[k : k + 4], 1) for k in range(0, len(vectors), 4)]
+        if len(groups) == 1:
+            return groups[0]
+        columns = [fours(list(same), 4) for same in zip(*groups, strict=True)]
+        return [columns[k % 4][k // 4] for k in range(LANES)]
+
     def interleave(self, vectors: list[ir.Value], parts: int) -> ir.Value:
         whole = self.join(vectors)
         return shuffle(self.builder, whole, whole, [i % parts * LANES + i // parts for i in range(parts * LANES)])
@@ -197,8 +215,9 @@ class Call:
     def narrow(self, value: ir.Value) -> ir.Value:
         if self.types[0].dtype == types.float32:
             return value
-        rounded = call_llvm(self.builder, f"llvm.rint.v{LANES}f32", value.type, value)
-        return self.builder.trunc(self.builder.fptosi(rounded, INTS.llvm), self.vector(LANES))
+        # Floats this large are whole numbers, so the sum is rounded, and its low bits are the value's.
+        rounded = self.builder.fadd(value, ir.Constant(value.type, [1.5 * 2**23] * LANES))
+        return self.builder.trunc(self.builder.bitcast(rounded, INTS.llvm), self.vector(LANES))
 
     def vector(self, count: int) -> ir.VectorType:
         return ir.VectorType(self.context.get_data_type(self.types[0].dtype), count)
@@ -223,12 +242,7 @@ float_at = define(lambda rows, row, i: types.float32, lambda call: call.read(cal
 def _emit_transposed(call: Call) -> ir.Value:
     builder, first = call.builder, call.cell(0, LANES * LANES)
     vectors = [call.read(builder.gep(first, [INDEX(k * LANES)]), FLOATS.llvm) for k in range(LANES)]
-    zips = [[i // 2 + i % 2 * LANES + half for i in range(LANES)] for half in (0, LANES // 2)]
-    for _ in range(4):  # zipping the first half of the rows with the second, four times over, transposes them
-        vectors = [
-            shuffle(builder, a, b, order) for a, b in zip(vectors[:8], vectors[8:], strict=True) for order in zips
-        ]
-    return call.context.make_tuple(builder, call.result, vectors)
+    return call.context.make_tuple(builder, call.result, call.transpose(vectors))
 
 
 # transposed(rows, row, i) takes the 256 values from there as a square, and gives its columns.
@@ -276,13 +290,30 @@ fence = define(lambda: types.none, _emit_fence)
 
 
 def _emit_read_triples(call: Call) -> ir.Value:
-    planes = call.split(call.read_runs(call.vector(3 * LANES))[0], 3)
-    return call.context.make_tuple(call.builder, call.result, [call.widen(plane) for plane in planes])
+    builder = call.builder
+    if call.itemsize.constant > 1:
+        planes = [call.widen(plane) for plane in call.split(call.read_runs(call.vector(3 * LANES))[0], 3)]
+    else:  # one shuffle makes a word of each pixel, where LLVM would take a dozen to make three planes
+        run = call.read_runs(call.vector(4 * LANES))[0]
+        words = builder.bitcast(shuffle(builder, run, run, [i - i // 4 for i in range(4 * LANES)]), INTS.llvm)
+        levels = [builder.and_(builder.lshr(words, _all(8 * band)), _all(255)) for band in range(3)]
+        planes = [builder.sitofp(plane, FLOATS.llvm) for plane in levels]
+    return call.context.make_tuple(builder, call.result, planes)
 
 
 def _emit_write_triples(call: Call) -> None:
-    planes = [call.narrow(plane) for plane in call.values[2:5]]
-    call.write_run(call.interleave([*planes, planes[2]], 3), call.index(5))
+    builder, planes = call.builder, [call.narrow(plane) for plane in call.values[2:5]]
+    if call.itemsize.constant > 1:
+        run = call.interleave([*planes, planes[2]], 3)
+    else:
+        red, green, blue = (builder.shl(builder.zext(plane, INTS.llvm), _all(8 * k)) for k, plane in enumerate(planes))
+        run = builder.bitcast(builder.or_(builder.or_(red, green), blue), call.vector(4 * LANES))
+        run = shuffle(builder, run, run, [i + i // 3 for i in range(3 * LANES)])
+    call.write_run(run, call.index(5))
+
+
+def _all(value: int) -> ir.Constant:
+    return ir.Constant(INTS.llvm, [value] * LANES)
 
 
 # The same for three interleaved bands, which are most images.
@@ -290,18 +321,25 @@ read_triples = define(lambda array, i: types.UniTuple(FLOATS, 3), _emit_read_tri
 write_triples = define(lambda array, i, a, b, c, count: types.none, _emit_write_triples)
 
 
-def _emit_scatter(call: Call) -> None:
-    builder, array, stride = call.builder, call.array(0), call.index(2)
-    pixels = call.interleave([call.narrow(plane) for plane in call.values[3:]], 4)
-    room = call.starts(array.nitems, builder.add(builder.mul(stride, INDEX(LANES - 1)), INDEX(4)))
-    with builder.if_then(builder.icmp_unsigned("<", call.index(1), room), likely=True):
-        for lane in range(LANES):
-            address = builder.gep(array.data, [builder.add(call.index(1), builder.mul(stride, INDEX(lane)))])
-            call.write(address, shuffle(builder, pixels, pixels, range(4 * lane, 4 * lane + 4)))
+def _scatterer(count: int) -> Any:
+    def emit(call: Call) -> None:
+        builder, array, stride, first = call.builder, call.array(0), call.index(2), call.cell(3, LANES, count)
+        pitch = builder.extract_value(call.array(3).shape, 1)
+        planes = [call.read(builder.gep(first, [builder.mul(pitch, INDEX(k))]), FLOATS.llvm) for k in range(count)]
+        turned = [call.narrow(vector) for vector in call.transpose(planes)]
+        room = call.starts(array.nitems, builder.add(builder.mul(stride, INDEX(LANES - 1)), INDEX(count)))
+        with builder.if_then(builder.icmp_unsigned("<", call.index(1), room), likely=True):
+            for lane in range(LANES):
+                address = builder.gep(array.data, [builder.add(call.index(1), builder.mul(stride, INDEX(lane)))])
+                vector, start = turned[lane % count], lane - lane % count
+                call.write(address, shuffle(builder, vector, vector, range(start, start + count)))
+
+    return define(lambda array, i, stride, rows, row, column: types.none, emit)
 
 
-# scatter(array, i, stride, a, b, c, d) writes four neighbouring items for each lane, in order, if all of them fit.
-scatter = define(lambda array, i, stride, a, b, c, d: types.none, _emit_scatter)
+# scatter4(array, i, stride, rows, row, column) writes each lane of four rows as four neighbouring items, lane after
+# lane, if all of them fit.
+scatter4, scatter16 = _scatterer(4), _scatterer(LANES)
 
 
 def _emit_prefetch(call: Call) -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.coordinates import prefetch_next_tile
+from augwise.engine.cpu.kernel.coordinates import prefetch_tile_below
 from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch1, pick_bytes
-from augwise.engine.cpu.kernel.lanes import LANES, any_of, inline, kernel, to_floats, where
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, to_floats, where
 from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
@@ -15,7 +15,8 @@ from augwise.engine.cpu.kernel.memory import (
     prefetch,
     rest,
     rest_as,
-    scatter,
+    scatter4,
+    scatter16,
     stream,
     write,
     write_triples,
@@ -39,14 +40,23 @@ def write_strip(out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray, 
                 red, green, blue = load(strip, 0, at + i), load(strip, 1, at + i), load(strip, 2, at + i)
                 write_triples(out, 3 * (pixel + i), red, green, blue, 3 * (tile.columns - i))
         else:
-            # Four bands at a time spill into the next pixel, so go last bands first, and through the padded line.
+            # A pixel's last write spills into the next pixel, so go last bands first, and through the padded line.
             line = rest_as(raw_line, 0, out.dtype)
             for i in range(0, tile.columns, LANES):
-                for band in range((bands - 1) & -4, -1, -4):
-                    a, b = load(strip, band, at + i), load(strip, band + 1, at + i)
-                    c, d = load(strip, band + 2, at + i), load(strip, band + 3, at + i)
-                    scatter(line, i * bands + band, bands, a, b, c, d)
+                if bands <= 4:
+                    scatter4(line, i * bands, bands, strip, 0, at + i)
+                else:
+                    for band in range((bands - 1) & -LANES, -1, -LANES):
+                        scatter16(line, i * bands + band, bands, strip, band, at + i)
             copy_bytes(out, pixel * bands * out.itemsize, line, 0, tile.columns * bands * out.itemsize)
+
+
+@inline
+def write_plane(out: np.ndarray, target: Target, at: int, v: Floats, count: int) -> None:
+    if target.streams:
+        stream(out, at, v, count)
+    else:
+        write(out, at, v, count)
 
 
 @kernel
@@ -58,11 +68,7 @@ def write_rescaled(step: np.ndarray, raw_out: np.ndarray, target: Target, tile: 
         for row in range(tile.rows):
             at, start = row * tile.pitch, (band * target.height + tile.top + row) * target.width + tile.left
             for i in range(0, tile.columns, LANES):
-                v = rescaled(load(strip, band, at + i), how)
-                if target.streams:
-                    stream(out, start + i, v, tile.columns - i)
-                else:
-                    write(out, start + i, v, tile.columns - i)
+                write_plane(out, target, start + i, rescaled(load(strip, band, at + i), how), tile.columns - i)
 
 
 @kernel
@@ -118,7 +124,7 @@ def _copy_bytes_by_lanes(
                 prefetch(pixels, start + target.mask_ahead)
                 labels = pick_bytes(pixels, start, offsets - start) & 0xFF
             else:
-                prefetch_next_tile(pixels, target.mask_ahead, work, at + i)
+                prefetch_tile_below(pixels, target.mask_ahead, work, at + i)
                 labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
             for move in range(target.moves if bordered else 0):
                 labels = where(load_ints(work, L.OUTSIDE, at + i) == move + 1, fills[move], labels)

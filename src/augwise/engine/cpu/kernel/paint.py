@@ -5,7 +5,7 @@ import numpy as np
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.lanes import LANES, Ints, absolute, any_of, count_up, inline, kernel, where
 from augwise.engine.cpu.kernel.layout import Target, Tile
-from augwise.engine.cpu.kernel.maths import clip, lerp, normal, scramble, uniform
+from augwise.engine.cpu.kernel.maths import clip, lerp, normal, rarity, scramble, uniform
 from augwise.engine.cpu.kernel.memory import load, read, rest, store
 from augwise.engine.cpu.kernel.values import range_of
 
@@ -17,23 +17,27 @@ def _counters(seed: float, band: int, bands: int, target: Target, tile: Tile, ro
 
 
 @kernel
-def noise(step: np.ndarray, units: np.ndarray, target: Target, tile: Tile, strip: np.ndarray) -> None:
+def noise(step: np.ndarray, units: np.ndarray, target: Target, tile: Tile, work: np.ndarray, strip: np.ndarray) -> None:
     """step: kind, a, b, seed, shared, the first band and the one after the last."""
     kind, a, b, bands = int(step[0]), step[1], step[2], int(units[0])
     for band in range(int(step[5]), int(step[6])):
         low, span, least, most = range_of(units, band)
-        for row in range(tile.rows):
-            counters = _counters(step[3], 0 if step[4] else band, bands, target, tile, row)
-            for i in range(0, tile.pitch, LANES):
-                v, bits = load(strip, band, row * tile.pitch + i), scramble(counters + i * bands)
-                if kind == L.NORMAL:
-                    v = v + a * span + normal(bits) * (b * span)
-                elif kind == L.FACTOR:
-                    v = v * (uniform(bits) * (b - a) + a)
-                else:
-                    chance = uniform(bits)
-                    v = where(v == v, where(chance < a, low, where(chance > 1.0 - b, low + span, v)), v)
-                store(strip, band, row * tile.pitch + i, clip(v, least, most))
+        if band == step[5] or not step[4]:
+            for row in range(tile.rows):
+                counters = _counters(step[3], 0 if step[4] else band, bands, target, tile, row)
+                for i in range(0, tile.pitch, LANES):
+                    store(work, L.ACROSS, row * tile.pitch + i, uniform(scramble(counters + i * bands)))
+            for i in range(0, tile.size if kind == L.NORMAL else 0, LANES):
+                store(work, L.DOWN, i, rarity(load(work, L.ACROSS, i)))
+        for i in range(0, tile.size, LANES):
+            v, chance = load(strip, band, i), load(work, L.ACROSS, i)
+            if kind == L.NORMAL:
+                v = v + a * span + normal(chance, load(work, L.DOWN, i)) * (b * span)
+            elif kind == L.FACTOR:
+                v = v * (chance * (b - a) + a)
+            else:
+                v = where(v == v, where(chance < a, low, where(chance > 1.0 - b, low + span, v)), v)
+            store(strip, band, i, clip(v, least, most))
 
 
 @kernel

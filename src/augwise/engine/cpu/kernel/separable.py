@@ -6,17 +6,19 @@ Tiles span the frame's width here. Only the first has all its coordinates; the o
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.fetch import fetch4
-from augwise.engine.cpu.kernel.gather import RUN, add_run, tap
+from augwise.engine.cpu.kernel.fetch import fetch4, fetch16
+from augwise.engine.cpu.kernel.gather import RUN, Four, add_run, first_tap, tap
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
+    Ints,
     count_up,
     from_bits,
     inline,
     kernel,
     spread,
     to_floats,
+    to_ints,
     total,
     where,
 )
@@ -28,40 +30,44 @@ from augwise.engine.cpu.kernel.memory import (
     load,
     prefetch,
     read_square,
+    rest,
     rest_as,
+    rows_from,
     store,
     write,
 )
 
+STARTS, WEIGHTS = range(2)  # its own work rows: where each pixel's first tap is in the line, and a row for each tap
+SPARE_TAPS = 4  # of no weight, since taps are read up to five at a time
+
 
 @inline
-def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, first_row: int, pitch: int) -> None:
-    """Fills two work rows for each tap along x: byte offsets into a blended line, and weights. They serve every row."""
+def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, own: np.ndarray, pitch: int) -> None:
+    """They serve every row. The line repeats its outermost pixels `taps_x` times, so a pixel's taps lie in one run."""
+    taps = source.taps_x
     for i in range(0, pitch, LANES):
-        whole = spread(0.0)
-        for number in range(source.taps_x):
-            column, weight = tap(load(work, L.XS, i), source.width, source.weights, table[0], source.taps_x, number)
-            store(work, first_row + 2 * number, i, column * (4 * source.bands))
-            store(work, first_row + 2 * number + 1, i, weight)
+        x, whole = load(work, L.XS, i), spread(0.0)
+        store(own, STARTS, i, to_ints(first_tap(x, source.weights, table[0], taps) + taps) * (4 * source.bands))
+        for number in range(taps):
+            weight = tap(x, source.width, source.weights, table[0], taps, number)[1]
+            store(own, WEIGHTS + number, i, weight)
             whole += weight
-        for row in range(first_row + 1, first_row + 2 * source.taps_x, 2):
-            store(work, row, i, load(work, row, i) / whole)
+        for number in range(taps + SPARE_TAPS):
+            store(own, WEIGHTS + number, i, load(own, WEIGHTS + number, i) / whole if number < taps else spread(0.0))
 
 
 @for_each_dtype
 @kernel
 def _add_rows(values: np.ndarray, source: Source, work: np.ndarray, count: int, line: np.ndarray, fresh: bool) -> None:
     """Weighs `count` source rows, which start at OFFSETS, by DOWN."""
-    to_items, zero = values.itemsize >> 1, spread(0.0)
+    to_items, zero, ahead = values.itemsize >> 1, spread(0.0), source.ahead >> (values.itemsize >> 1)
     for i in range(0, source.width * source.bands, RUN):
         sums = (zero, zero, zero, zero) if fresh else read_square(line, i, LANES, 2 * LANES)
         for number in range(count):
-            weight = float_at(work, L.DOWN, number)
-            if weight != 0.0:
-                at = (int_at(work, L.OFFSETS, number) >> to_items) + i
-                for ahead in range(source.ahead, source.ahead + RUN * values.itemsize, CACHE_LINE):
-                    prefetch(values, at + (ahead >> to_items))
-                sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), weight)
+            at = (int_at(work, L.OFFSETS, number) >> to_items) + i
+            for further in range(0, RUN, CACHE_LINE >> to_items):
+                prefetch(values, at + ahead + further)
+            sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), float_at(work, L.DOWN, number))
         for k in range(4):
             write(line, i + k * LANES, sums[k], LANES)
 
@@ -71,15 +77,54 @@ def _blend_line(
     source: Source, image: np.ndarray, table: np.ndarray, y: Floats, work: np.ndarray, line: np.ndarray
 ) -> float:
     """Fills the line with the weighted source rows around y, and returns the sum of their weights."""
-    whole = 0.0
+    whole, margin, length = 0.0, source.taps_x * source.bands, source.width * source.bands
     for first in range(0, source.taps_y, LANES):  # a tap in each lane
         numbers, count = to_floats(count_up() + first), min(source.taps_y - first, LANES)
         rows, weights = tap(y, source.height, source.weights, table[1], source.taps_y, numbers)
         store(work, L.OFFSETS, 0, rows * source.row_bytes)
         store(work, L.DOWN, 0, weights)
-        _add_rows(source.dtype, image, source, work, count, line, first == 0)
+        count -= float_at(work, L.DOWN, count - 1) == 0.0  # a box often spans one row fewer
+        _add_rows(source.dtype, image, source, work, count, rest(line, margin), first == 0)
         whole += total(where(count_up() < count, weights, 0.0))
+    for i in range(margin):
+        line[margin - 1 - i] = line[margin - 1 - i + source.bands]
+        line[margin + length + i] = line[margin + length + i - source.bands]
     return whole
+
+
+@inline
+def _across_grey(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> Floats:
+    v = spread(0.0)
+    for number in range(0, source.taps_x, 4):
+        words = fetch4(line, 4 * number, own, STARTS, i)
+        for k in range(4):
+            v += from_bits(words[k]) * load(own, WEIGHTS + number + k, i)
+    return v
+
+
+@inline
+def _across_three(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> Four:
+    a = b = c = spread(0.0)
+    for number in range(0, source.taps_x, 5):
+        words = fetch16(line, 12 * number, own, STARTS, i)
+        for k in range(5):
+            a, b, c, _ = add_run((a, b, c, c), _floats(words, 3 * k), load(own, WEIGHTS + number + k, i))
+    return a, b, c, c
+
+
+@inline
+def _across_four(source: Source, line: np.ndarray, band: int, own: np.ndarray, i: int) -> Four:
+    zero = spread(0.0)
+    sums = zero, zero, zero, zero
+    for number in range(source.taps_x):
+        words = fetch4(line, 4 * (number * source.bands + band), own, STARTS, i)
+        sums = add_run(sums, _floats(words, 0), load(own, WEIGHTS + number, i))
+    return sums
+
+
+@inline
+def _floats(words: tuple[Ints, ...], k: int) -> Four:
+    return from_bits(words[k]), from_bits(words[k + 1]), from_bits(words[k + 2]), from_bits(words[k + 3])
 
 
 @kernel
@@ -89,25 +134,31 @@ def read_separable(
     table: np.ndarray,
     tile: Tile,
     y_step: int,
+    fresh: bool,
     work: np.ndarray,
     first_row: int,
     raw_line: np.ndarray,
     strip: np.ndarray,
 ) -> None:
     """Any filter: blends whole source rows, which are contiguous, and then gathers along x."""
-    line = rest_as(raw_line, 0, np.float32)
-    if tile.top == 0:
-        _weigh_columns(source, table, work, first_row, tile.pitch)
+    line, own = rest_as(raw_line, 0, np.float32), rows_from(work, first_row)
+    if fresh:
+        _weigh_columns(source, table, work, own, tile.pitch)
     for y in range(tile.rows):
+        end = (source.width + 2 * source.taps_x) * source.bands
+        write(line, end, spread(0.0), LANES)  # what spare taps read must be finite
         at, scale = y * tile.pitch, 1.0 / _blend_line(source, image, table, load(work, L.YS, y * y_step), work, line)
-        for band in range(0, source.bands, 4):
+        if source.bands == 1:
             for i in range(0, tile.pitch, LANES):
-                a = b = c = d = spread(0.0)
-                for row in range(first_row, first_row + 2 * source.taps_x, 2):
-                    words, weight = fetch4(line, 4 * band, work, row, i), load(work, row + 1, i)
-                    a, b = a + from_bits(words[0]) * weight, b + from_bits(words[1]) * weight
-                    c, d = c + from_bits(words[2]) * weight, d + from_bits(words[3]) * weight
-                store(strip, band, at + i, a * scale)
-                store(strip, band + 1, at + i, b * scale)
-                store(strip, band + 2, at + i, c * scale)
-                store(strip, band + 3, at + i, d * scale)
+                store(strip, 0, at + i, _across_grey(source, line, own, i) * scale)
+        elif source.bands == 3:
+            for i in range(0, tile.pitch, LANES):
+                sums = _across_three(source, line, own, i)
+                for k in range(3):
+                    store(strip, k, at + i, sums[k] * scale)
+        else:
+            for band in range(0, source.bands, 4):
+                for i in range(0, tile.pitch, LANES):
+                    sums = _across_four(source, line, band, own, i)
+                    for k in range(4):
+                        store(strip, band + k, at + i, sums[k] * scale)

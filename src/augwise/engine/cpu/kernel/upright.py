@@ -11,9 +11,10 @@ from augwise.engine.cpu.kernel.bilinear import between, blend_across, both_weigh
 from augwise.engine.cpu.kernel.coordinates import SUBPIXELS
 from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch2, pick_bytes
 from augwise.engine.cpu.kernel.lanes import LANES, any_of, first_of, inline, kernel, least, spread
-from augwise.engine.cpu.kernel.layout import Source, Tile
-from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import CACHE_LINE, int_at, load, load_ints, prefetch, rows_from, store
+from augwise.engine.cpu.kernel.layout import Source, Target, Tile
+from augwise.engine.cpu.kernel.memory import CACHE_LINE, int_at, load, load_ints, prefetch, rest_as, rows_from, store
+from augwise.engine.cpu.kernel.output import write_plane
+from augwise.engine.cpu.kernel.values import rescaled, rescaling
 
 # Its own work rows. The two source rows take four each, an even one and then an odd one.
 OFFSETS, WEIGHTS, STARTS, PLACES, EVEN, ODD, KEPT = range(7)
@@ -51,7 +52,7 @@ def _blend_row(source: Source, bands: int, image: np.ndarray, row: int, own: np.
         weights = load_ints(own, WEIGHTS, i)
         for band in range(4):
             if band < bands:
-                store(own, slot + band, i, blend_across(pairs, band, weights) * (1.0 / SUBPIXELS))
+                store(own, slot + band, i, blend_across(pairs, band, weights))
 
 
 @inline
@@ -59,35 +60,58 @@ def _blend_rows(
     source: Source,
     bands: int,
     image: np.ndarray,
+    target: Target,
     tile: Tile,
     y_step: int,
     work: np.ndarray,
-    own: np.ndarray,
     strip: np.ndarray,
+    closing: np.ndarray,
+    out: np.ndarray,
 ) -> None:
+    own = rows_from(work, L.COVERAGE + target.moves)
     for y in range(tile.rows):
         upper, beyond = between(load(work, L.YS, y * y_step), source.height)
-        top, down = first_of(upper), share(beyond)
+        top, down = first_of(upper), share(beyond) * (1.0 / SUBPIXELS)  # the kept rows are SUBPIXELS times too large
+        up = 1.0 / SUBPIXELS - down
         for row in range(top, top + 2):
             if int_at(own, EVEN + (row & 1), 0) != row:
                 store(own, EVEN + (row & 1), 0, spread(row))
                 _blend_row(source, bands, image, row, own, tile.pitch)
-        above, below = KEPT + 4 * (top & 1), KEPT + 4 * (~top & 1)
-        for i in range(0, tile.pitch, LANES):
-            for band in range(4):
-                if band < bands:
-                    v = lerp(load(own, above + band, i), load(own, below + band, i), down)
-                    store(strip, band, y * tile.pitch + i, v)
+        for band in range(bands):
+            above, below = KEPT + 4 * (top & 1) + band, KEPT + 4 * (~top & 1) + band
+            if target.unstripped:
+                how, start = rescaling(closing, band), (band * target.height + tile.top + y) * target.width
+                for i in range(0, tile.pitch, LANES):
+                    v = load(own, above, i) * up + load(own, below, i) * down
+                    write_plane(out, target, start + i, rescaled(v, how), tile.columns - i)
+            else:
+                for i in range(0, tile.pitch, LANES):
+                    store(strip, band, y * tile.pitch + i, load(own, above, i) * up + load(own, below, i) * down)
 
 
 @kernel
 def read_upright_bytes(
-    source: Source, image: np.ndarray, tile: Tile, y_step: int, work: np.ndarray, first_row: int, strip: np.ndarray
+    source: Source,
+    image: np.ndarray,
+    target: Target,
+    tile: Tile,
+    y_step: int,
+    fresh: bool,
+    work: np.ndarray,
+    strip: np.ndarray,
+    closing: np.ndarray,
+    raw_out: np.ndarray,
 ) -> None:
-    own = rows_from(work, first_row)
-    if tile.top == 0:
-        _prepare_columns(source, work, own, tile.pitch)
+    """Fills the strip. If the target is `unstripped`, it writes the result instead, through the `closing` rescale.
+
+    Those writes then drain while the next row is blended.
+    """
+    out = rest_as(raw_out, 0, np.float32)
+    if fresh:
+        _prepare_columns(source, work, rows_from(work, L.COVERAGE + target.moves), tile.pitch)
     if source.bands == 3:
-        _blend_rows(source, 3, image, tile, y_step, work, own, strip)
+        _blend_rows(source, 3, image, target, tile, y_step, work, strip, closing, out)
+    elif source.bands == 1:
+        _blend_rows(source, 1, image, target, tile, y_step, work, strip, closing, out)
     else:
-        _blend_rows(source, source.bands, image, tile, y_step, work, own, strip)
+        _blend_rows(source, source.bands, image, target, tile, y_step, work, strip, closing, out)

@@ -1,4 +1,7 @@
-"""The pixel steps that depend on values alone. Each rewrites a strip in place; `step` is its numbers in the table."""
+"""The pixel steps that depend on values alone. Each rewrites a strip in place; `step` is its numbers in the table.
+
+Long sums are cut into several loops. A CPU overlaps only so many instructions, and more rounds of a short loop fit.
+"""
 
 import numpy as np
 
@@ -26,6 +29,8 @@ from augwise.engine.cpu.kernel.maths import clip, exp2, log2
 from augwise.engine.cpu.kernel.memory import load, read, rest, rest_as, store, write
 
 Range = tuple[float, float, float, float]  # low, span, floor, ceiling
+Mixture = tuple[float, float, float, float, float, float]  # shares of red, green and blue, offset, floor, ceiling
+HUE, VALUE, CHROMA = L.ACROSS, L.DOWN, L.SPARE  # work rows that are free once the pixels are read
 
 
 @inline
@@ -44,14 +49,18 @@ def _from_unit(u: Floats, band: Range) -> Floats:
     return clip(u * band[1] + band[0], band[2], band[3])
 
 
+@inline
+def gaining(step: np.ndarray, units: np.ndarray, band: int) -> tuple[float, float, float, float]:
+    """A band's factor, offset, floor and ceiling. step: about zero, each band's gain, each band's shift."""
+    low, span, least, most = range_of(units, band)
+    factor = step[1 + band]
+    return factor, step[1 + int(units[0]) + band] * span + (0.0 if step[0] else low * (1.0 - factor)), least, most
+
+
 @kernel
 def gain(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
-    """step: about zero, each band's gain, each band's shift."""
-    bands = int(units[0])
-    for band in range(bands):
-        low, span, least, most = range_of(units, band)
-        factor = step[1 + band]
-        offset = step[1 + bands + band] * span + (0.0 if step[0] else low * (1.0 - factor))
+    for band in range(int(units[0])):
+        factor, offset, least, most = gaining(step, units, band)
         for i in range(0, size, LANES):
             store(strip, band, i, clip(load(strip, band, i) * factor + offset, least, most))
 
@@ -89,13 +98,18 @@ def settle_mean(step: np.ndarray, units: np.ndarray) -> None:
 
 
 @kernel
-def gamma(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
+def gamma(step: np.ndarray, units: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int) -> None:
     power = step[0]
     for band in range(int(units[0])):
         limits = range_of(units, band)
         for i in range(0, size, LANES):
-            u = _to_unit(load(strip, band, i), limits)
-            raised = exp2(log2(absolute(u)) * power)
+            store(strip, band, i, _to_unit(load(strip, band, i), limits))
+        for i in range(0, size, LANES):
+            store(work, L.SPARE, i, log2(absolute(load(strip, band, i))) * power)
+        for i in range(0, size, LANES):
+            store(work, L.SPARE, i, exp2(load(work, L.SPARE, i)))
+        for i in range(0, size, LANES):
+            u, raised = load(strip, band, i), load(work, L.SPARE, i)
             store(strip, band, i, _from_unit(where(u > 0.0, raised, where(u < 0.0, 0.0 - raised, u)), limits))
 
 
@@ -118,58 +132,72 @@ def curve(
 
 
 @inline
-def _load_rgb(
-    strip: np.ndarray, rgb: tuple[int, int, int], ranges: tuple[Range, Range, Range], i: int
-) -> tuple[Floats, Floats, Floats]:
-    red, green, blue = load(strip, rgb[0], i), load(strip, rgb[1], i), load(strip, rgb[2], i)
-    return _to_unit(red, ranges[0]), _to_unit(green, ranges[1]), _to_unit(blue, ranges[2])
-
-
-@inline
-def _store_colour(strip: np.ndarray, band: int, limits: Range, i: int, u: Floats, whole: Floats) -> None:
-    """A pixel that lacks one of its colours, so that `whole` is NaN, keeps the others as they are."""
-    store(strip, band, i, where(whole == whole, _from_unit(u, limits), load(strip, band, i)))
-
-
-@inline
-def _colours(units: np.ndarray) -> tuple[tuple[int, int, int], tuple[Range, Range, Range]]:
+def colours(units: np.ndarray) -> tuple[tuple[int, int, int], tuple[Range, Range, Range]]:
+    """The rgb bands and their ranges. In the steps on them, a pixel that lacks one colour keeps the others."""
     rgb = int(units[1]), int(units[2]), int(units[3])
     return rgb, (range_of(units, rgb[0]), range_of(units, rgb[1]), range_of(units, rgb[2]))
 
 
+@inline
+def _mixture(step: np.ndarray, k: int, ranges: tuple[Range, Range, Range]) -> Mixture:
+    low, span, least, most = ranges[k]
+    row = rest(step, 3 * k)
+    a, b, c = row[0] * span / ranges[0][1], row[1] * span / ranges[1][1], row[2] * span / ranges[2][1]
+    return a, b, c, low - a * ranges[0][0] - b * ranges[1][0] - c * ranges[2][0], least, most
+
+
+@inline
+def mixing(step: np.ndarray, ranges: tuple[Range, Range, Range]) -> tuple[Mixture, Mixture, Mixture]:
+    """The rows of a matrix for unit values, made to act on stored ones."""
+    return _mixture(step, 0, ranges), _mixture(step, 1, ranges), _mixture(step, 2, ranges)
+
+
+@inline
+def mixed(rgb: tuple[Floats, Floats, Floats], how: Mixture) -> Floats:
+    return clip(rgb[0] * how[0] + how[3] + rgb[1] * how[1] + rgb[2] * how[2], how[4], how[5])
+
+
 @kernel
 def colour_matrix(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
-    rgb, ranges = _colours(units)
-    rows = (step[0], step[1], step[2]), (step[3], step[4], step[5]), (step[6], step[7], step[8])
+    rgb, ranges = colours(units)
+    how = mixing(step, ranges)
     for i in range(0, size, LANES):
-        red, green, blue = _load_rgb(strip, rgb, ranges, i)
+        old = load(strip, rgb[0], i), load(strip, rgb[1], i), load(strip, rgb[2], i)
         for k in range(3):
-            u = red * rows[k][0] + green * rows[k][1] + blue * rows[k][2]
-            _store_colour(strip, rgb[k], ranges[k], i, u, u)
+            v = mixed(old, how[k])
+            store(strip, rgb[k], i, where(v == v, v, old[k]))
 
 
 @kernel
-def hsv(step: np.ndarray, units: np.ndarray, strip: np.ndarray, size: int) -> None:
-    rgb, ranges = _colours(units)
+def hsv(step: np.ndarray, units: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int) -> None:
+    rgb, ranges = colours(units)
     turn, saturation, lift = 6.0 * step[0], step[1], step[2]
     least, most = (ranges[0][2] - ranges[0][0]) / ranges[0][1], (ranges[0][3] - ranges[0][0]) / ranges[0][1]
     for i in range(0, size, LANES):
-        red, green, blue = _load_rgb(strip, rgb, ranges, i)
-        value = maximum(maximum(red, green), blue)
+        red, green = _to_unit(load(strip, rgb[0], i), ranges[0]), _to_unit(load(strip, rgb[1], i), ranges[1])
+        blue = _to_unit(load(strip, rgb[2], i), ranges[2])
+        value, whole = maximum(maximum(red, green), blue), red + green + blue
         chroma = value - minimum(minimum(red, green), blue)
         lean = where(value == red, green - blue, where(value == green, blue - red, red - green))
         sixths = lean / maximum(chroma, 1e-20) + turn
-        sixths = where(value == red, sixths, where(value == green, sixths + 2.0, sixths + 4.0))
+        store(work, HUE, i, where(value == red, sixths, where(value == green, sixths + 2.0, sixths + 4.0)))
+        store(work, VALUE, i, where(whole == whole, value, whole))
+        store(work, CHROMA, i, chroma)
+    for i in range(0, size if saturation or lift else 0, LANES):
+        value, chroma = load(work, VALUE, i), load(work, CHROMA, i)
+        top = maximum(value, chroma)  # the value itself, unless a colour lies below the range
+        share = where(chroma > 1e-6, clip(chroma / top + saturation, 0.0, 1.0), 0.0)
+        raised = clip(value + lift, least, most)
+        store(work, VALUE, i, raised)
+        store(work, CHROMA, i, share * maximum(top + (raised - value), 0.0))
+    for i in range(0, size, LANES):
+        sixths, value, chroma = load(work, HUE, i), load(work, VALUE, i), load(work, CHROMA, i)
         sixths -= 6.0 * floor(sixths * (1.0 / 6.0))
-        if saturation or lift:
-            top = maximum(value, chroma)  # the value itself, unless a colour lies below the range
-            share = where(chroma > 1e-6, clip(chroma / top + saturation, 0.0, 1.0), 0.0)
-            raised = clip(value + lift, least, most)
-            value, chroma = raised, share * maximum(top + (raised - value), 0.0)
         # A colour is full within one sixth of a turn from its own hue, and absent beyond two.
         lacks = 2.0 - absolute(sixths - 3.0), absolute(sixths - 2.0) - 1.0, absolute(sixths - 4.0) - 1.0
         for k in range(3):
-            _store_colour(strip, rgb[k], ranges[k], i, value - chroma * clip(lacks[k], 0.0, 1.0), red + green + blue)
+            v = _from_unit(value - chroma * clip(lacks[k], 0.0, 1.0), ranges[k])
+            store(strip, rgb[k], i, where(value == value, v, load(strip, rgb[k], i)))
 
 
 @kernel

@@ -1,0 +1,81 @@
+"""Threads that run the launches of a batch while its own thread describes further ones.
+
+They stay in compiled code for good. Threads that each did a small sample's Python would queue for the GIL, and drag the
+interpreter's objects from cache to cache, which can make two of them slower than one.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+
+from augwise.engine.cpu.kernel import tickets as T
+from augwise.engine.cpu.kernel.atomics import new_bell
+from augwise.engine.cpu.kernel.entry import compiled
+from augwise.engine.cpu.launch import Arguments, call_kernel
+
+_NAP = 1e-4  # seconds
+_SCRATCH = 5 << 20  # bytes for each thread, of which only the pages that are used take memory
+
+
+class _Crew:
+    def __init__(self) -> None:
+        self.busy = threading.Lock()
+        self._post, self._serve = T.posting().call, T.serving().call
+        self._board, self._scratch = np.zeros(T.SIZE, np.int64), np.empty(_SCRATCH, np.uint8)
+        self._board[T.KERNEL] = compiled().address
+        self._helpers = 0
+        self._posted: list[Arguments] = []  # keeps their buffers alive, even past an interrupt
+
+    def call_up(self, helpers: int) -> None:
+        for number in range(self._helpers, helpers):
+            self._board[T.BELLS + number], self._helpers = new_bell(), number + 1
+            arguments = self._board, np.empty_like(self._scratch), number
+            threading.Thread(target=self._serve, args=arguments, name="augwise-crew", daemon=True).start()
+        self._board[T.HELPERS] = helpers
+
+    def post(self, arguments: Arguments) -> None:
+        if len(self._posted) == T.SLOTS:
+            self.finish()
+        self._posted.append(arguments)
+        self._post(self._board, arguments)
+
+    def finish(self) -> None:
+        board = self._board
+        while not self._serve(board, self._scratch, T.POSTER):
+            time.sleep(_NAP)
+        posted, self._posted = self._posted, []
+        if board[T.REFUSED]:  # they need more scratch memory than the crew has
+            board[T.REFUSED] = 0
+            for ticket, arguments in enumerate(posted, board[T.POSTED] - len(posted)):
+                if board[T.slot_of(ticket) + T.RESULT]:
+                    call_kernel(arguments)
+
+
+_crew = cache(_Crew)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_crew.cache_clear)  # a child inherits the crew, but not its threads
+
+
+@contextmanager
+def helped_by(helpers: int) -> Iterator[Callable[[Arguments], None]]:
+    """Gives a stand-in for `call_kernel` whose launches are done when the block ends.
+
+    The crew serves one thread at a time. Any other gets `call_kernel` itself.
+    """
+    crew = _crew()
+    if not crew.busy.acquire(blocking=False):
+        yield call_kernel
+        return
+    try:
+        crew.call_up(min(helpers, T.MOST_HELPERS))
+        try:
+            yield crew.post
+        finally:
+            crew.finish()
+    finally:
+        crew.busy.release()
