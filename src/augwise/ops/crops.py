@@ -45,8 +45,8 @@ class RandomCrop(Cropping):
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         height, width = frame.pixels(self.height), frame.pixels(self.width)
         left, top, most_height, most_width = self.room(rng, frame, height, width)
-        left += rng.integer((0, most_width - width), "left")
-        top += rng.integer((0, most_height - height), "top")
+        left += rng.offset(most_width - width, "left")
+        top += rng.offset(most_height - height, "top")
         return self.cut(frame, left, top, height, width)
 
 

@@ -9,24 +9,24 @@ from augwise.engine.keys import Stream
 from augwise.engine.steps import Step
 from augwise.ops.arguments import Probability, WholeRange, within
 from augwise.ops.frame import Frame
-from augwise.ops.moving import Geometric
+from augwise.ops.moving import Geometric, Steady
 
 
-class HorizontalFlip(Geometric):
+class HorizontalFlip(Steady):
     """Mirrors left and right."""
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         return [orient(frame.height, frame.width, True)]
 
 
-class VerticalFlip(Geometric):
+class VerticalFlip(Steady):
     """Mirrors top and bottom."""
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         return [orient(frame.height, frame.width, False, True)]
 
 
-class Transpose(Geometric):
+class Transpose(Steady):
     """Swaps rows and columns."""
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:

@@ -19,11 +19,9 @@ class Frame:
     """Collects the steps of one sample. No pixel of the image is read or written while it does."""
 
     # Set on an instance only where they differ, which keeps a frame cheap to make.
-    scale: float = 1  # what to multiply lengths in pixels by, inside a recipe written for another frame size
     tensor = False  # ToTensorV2 was reached
     transpose_mask = False
     always = False  # every op that can fire does, for `explain`
-    applied: list[tuple[str, dict[str, Any]]] | None = None  # a list, when drawn parameters are wanted
     source_masks: Sequence[np.ndarray] = ()
     source_boxes: np.ndarray | None = None
     ignore_index: int | None = None
@@ -34,6 +32,8 @@ class Frame:
     def __init__(self, height: int, width: int, units: Units) -> None:
         self.height, self.width, self.units = height, width, units
         self.steps: list[Step] = []
+        self.scale: float = 1  # what to multiply lengths in pixels by, inside a recipe written for another frame size
+        self.applied: list[tuple[str, dict[str, Any]]] | None = None  # a list, when drawn parameters are wanted
 
     @property
     def bands(self) -> int:

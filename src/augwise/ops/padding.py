@@ -12,7 +12,7 @@ from augwise.engine.steps import Step
 from augwise.ops.arguments import MOST_SIDE, Probability, Side, pair
 from augwise.ops.base import Family
 from augwise.ops.frame import Frame
-from augwise.ops.moving import Bordered, Resampling
+from augwise.ops.moving import Bordered, Resampling, Steady
 
 Position = Literal["center", "top_left", "top_right", "bottom_left", "bottom_right", "random"]
 
@@ -32,7 +32,7 @@ def pad_to(rng: Stream, frame: Frame, height: int, width: int, position: Positio
 Margin = Annotated[int, Field(ge=0, le=MOST_SIDE)]
 
 
-class Pad(Bordered):
+class Pad(Steady, Bordered):
     """Adds `padding` pixels: one number, (left and right, top and bottom), or (left, top, right, bottom)."""
 
     family: ClassVar[Family] = "frame"
@@ -40,13 +40,17 @@ class Pad(Bordered):
     padding: Margin | tuple[Margin, Margin] | tuple[Margin, Margin, Margin, Margin] = 0
     p: Probability = 1.0
 
+    @property
+    def steady(self) -> bool:
+        return self.fill != "random_uniform"
+
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         sides = (self.padding,) if isinstance(self.padding, int) else self.padding
         left, top, right, bottom = [round(side * frame.scale) for side in sides] * (4 // len(sides))
         return [crop(-left, -top, frame.height + top + bottom, frame.width + left + right, self.border)]
 
 
-class PadIfNeeded(Bordered):
+class PadIfNeeded(Steady, Bordered):
     """Pads to at least `min_height` by `min_width`, with the image at `position`.
 
     To pad a side to the next multiple of a number instead, give its divisor, and None as its minimum.
@@ -65,6 +69,10 @@ class PadIfNeeded(Bordered):
         for side in ("height", "width"):
             if (getattr(self, f"min_{side}") is None) == (getattr(self, f"pad_{side}_divisor") is None):
                 raise self.refuse(f"give either min_{side}, or pad_{side}_divisor with min_{side}=None.")
+
+    @property
+    def steady(self) -> bool:
+        return self.fill != "random_uniform" and self.position != "random"
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         height = _padded(frame, frame.height, self.min_height, self.pad_height_divisor)

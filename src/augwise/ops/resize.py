@@ -11,7 +11,7 @@ from augwise.engine.steps import Step, Warp
 from augwise.ops.arguments import Probability, Side, Symmetric, within
 from augwise.ops.base import Family
 from augwise.ops.frame import Frame
-from augwise.ops.moving import Resampling
+from augwise.ops.moving import Resampling, Steady
 
 
 class Resizing(Resampling, abstract=True):
@@ -23,7 +23,7 @@ class Resizing(Resampling, abstract=True):
         return resize(height, width, new_height, new_width, "area" if averages else self.interpolation)
 
 
-class Resize(Resizing):
+class Resize(Resizing, Steady):
     """Stretches to `height` by `width`."""
 
     family: ClassVar[Family] = "frame"
@@ -47,7 +47,7 @@ class RandomScale(Resizing):
         return [self.resize(height, width, int(height * scale) or 1, int(width * scale) or 1)]
 
 
-class LongestMaxSize(Resizing):
+class LongestMaxSize(Resizing, Steady):
     """Keeps the aspect, and makes the longer side `max_size`, or one of a list of them.
 
     `max_size_hw` instead fits the frame inside a height and a width, either of which may be None.
@@ -62,6 +62,10 @@ class LongestMaxSize(Resizing):
     def __post_init__(self) -> None:
         if (self.max_size is not None) == any(self.max_size_hw or ()):
             raise self.refuse("give either max_size, or max_size_hw with at least one side.")
+
+    @property
+    def steady(self) -> bool:
+        return not isinstance(self.max_size, tuple)
 
     def draw(self, rng: Stream, frame: Frame) -> Sequence[Step]:
         side = rng.choice(self.max_size, "max_size") if isinstance(self.max_size, tuple) else self.max_size

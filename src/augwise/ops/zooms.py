@@ -23,7 +23,7 @@ class Zooming(Resizing, abstract=True):
 
 def anywhere(rng: Stream, frame: Frame, height: int, width: int) -> tuple[int, int]:
     """The left and top of a window of this size, at a random place inside the frame."""
-    return rng.integer((0, frame.width - width)), rng.integer((0, frame.height - height))
+    return rng.offset(frame.width - width), rng.offset(frame.height - height)
 
 
 class RandomResizedCrop(Zooming):

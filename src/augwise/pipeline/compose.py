@@ -16,14 +16,15 @@ from augwise.ops.base import Op
 from augwise.ops.frame import Frame
 from augwise.ops.identity import NoOp
 from augwise.ops.mixing import Mixing
-from augwise.pipeline.arrays import check_many, to_tensor
-from augwise.pipeline.batch import Batch, run_stage, torch_device
+from augwise.pipeline.arrays import as_image, check_many, to_tensor
+from augwise.pipeline.batch import Batch, torch_device
 from augwise.pipeline.calls import next_key
 from augwise.pipeline.containers import Container
 from augwise.pipeline.draw import Draw
 from augwise.pipeline.mixer import mix, probabilities
-from augwise.pipeline.sample import Members, Sample, draw_frame, kinds_of
+from augwise.pipeline.sample import Members, Sample, draw_frame, kinds_of, new_frame, run_image
 from augwise.pipeline.settings import Settings
+from augwise.pipeline.stage import Stage
 
 _PLURALS = {"image": "images", "mask": "masks", "soft_mask": "soft_masks", "label": "labels"}
 
@@ -84,8 +85,12 @@ class Compose(Settings):
                 "or pipe.per_sample in the Dataset with collate_fn=pipe.collate in the DataLoader."
             )
         key, path = self._start(key)
+        members = self._chosen(0, path)
+        if len(targets) == 1 and "image" in targets and not self.save_applied_params:
+            image = as_image(given := targets["image"], "image")
+            return {"image": run_image(self, members, new_frame(self, image)[0], path, given, image)[0]}
         sample = Sample(self, self._kinds, targets)
-        result, frame = sample.run(self._chosen(0, path), path, [] if self.save_applied_params else None)
+        result, frame = sample.run(members, path, [] if self.save_applied_params else None)
         if frame.applied is not None:
             result |= {"applied_transforms": frame.applied, "draw": self._record(key, sample, frame)}
         return result
@@ -94,7 +99,7 @@ class Compose(Settings):
         """What the call with this key and these targets draws, without touching a pixel of the image."""
         key, path = self._start(key)
         sample = Sample(self, self._kinds, targets)
-        frame, _ = sample.frame_for(sample.image)
+        frame = sample.frame_for(sample.image)
         frame.applied = []
         for stage in range(len(self._stages)):
             frame.batch_masks = sample.masks or None
@@ -180,7 +185,7 @@ class Compose(Settings):
             raise InputError("explain takes an image's shape and dtype: explain(image.shape, image.dtype).") from None
         sample = Sample(self, self._kinds, {"image": image})
         sample.masks = [np.broadcast_to(np.uint8(0), sample.size)]
-        frame, _ = sample.frame_for(sample.image)
+        frame = sample.frame_for(sample.image)
         frame.always, frame.batch_masks, lines = True, sample.masks, []
         bands, rgb = frame.bands, frame.rgb
         for number, members in enumerate(self._stages):
@@ -286,7 +291,7 @@ class Compose(Settings):
         path = self._start(key)[1]
         paths = [path + b"%d," % index for index in range(len(batch.images))]
         for stage, members in enumerate(self._stages):
-            chosen = [self._chosen(stage, path) for path in paths]
+            chosen = [members] * len(paths) if self.p == 1 else [self._chosen(stage, path) for path in paths]
             if skip_first and not stage:
                 done = dict(members[: self._handover])
                 chosen = [[(place, op) for place, op in ops if place not in done] for ops in chosen]
@@ -294,7 +299,7 @@ class Compose(Settings):
             if stage % 2:
                 batch = mix(self, chosen, batch, paths, threads)
             elif members or not stage or (last and batch.tensor):
-                batch = run_stage(self, chosen, batch, paths, threads, last)
+                batch = Stage(self, chosen, batch, paths, last).run(threads)
             if stage == 0 and self.mixes:
                 self._soften(batch, classes or self.num_classes)
         return batch

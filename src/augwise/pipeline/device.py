@@ -33,7 +33,7 @@ from augwise.engine.units import LIMITS, Range, Units, units_of
 from augwise.errors import InputError
 from augwise.ops.frame import Frame
 from augwise.pipeline.arrays import as_image
-from augwise.pipeline.batch import Batch, _check_alike
+from augwise.pipeline.batch import Batch, check_alike
 from augwise.pipeline.mirror import Pairs, swap_label, swap_planes, swap_values
 from augwise.pipeline.mixer import holds_probabilities, label_shares
 from augwise.pipeline.sample import draw_frame, soft_steps
@@ -258,7 +258,7 @@ def _alike(name: str, column: list[Picture]) -> list[Picture]:
     first = column[0]
     for index, picture in enumerate(column):
         if picture[2:] != first[2:]:
-            _check_alike(name, index, picture[2:5], picture.dtype, np.broadcast_to(first.dtype.type(0), first[2:5]))
+            check_alike(name, index, picture[2:5], picture.dtype, np.broadcast_to(first.dtype.type(0), first[2:5]))
     return column
 
 

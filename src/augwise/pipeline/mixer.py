@@ -84,7 +84,7 @@ def _window(step: Paste, height: int, width: int) -> tuple[slice, slice]:
     return slice(step.top, step.top + height), slice(step.left, step.left + width)
 
 
-def mix(pipe: Settings, members: list[Members], batch: Batch, paths: list[bytes], threads: int | None) -> Batch:
+def mix(pipe: Settings, members: Sequence[Members], batch: Batch, paths: list[bytes], threads: int | None) -> Batch:
     new = copy(batch)
     for name in ("images", "masks", "soft_masks", "blended_masks", "labels", "units"):
         setattr(new, name, copy(getattr(batch, name)))

@@ -26,11 +26,11 @@ class Replay:
 class _Repeated(Sample):
     first: Replay
 
-    def frame_for(self, image: np.ndarray) -> tuple[Frame, np.ndarray]:
-        frame, planes = super().frame_for(image)
+    def frame_for(self, image: np.ndarray) -> Frame:
+        frame = super().frame_for(image)
         frame.source_masks = self.first.masks
         frame.source_boxes = np.concatenate(list(self.first.boxes.values())) if self.first.boxes else None
-        return frame, planes
+        return frame
 
 
 class ReplayCompose(Compose):

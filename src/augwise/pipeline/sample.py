@@ -42,6 +42,25 @@ def new_frame(pipe: Settings, image: np.ndarray) -> tuple[Frame, np.ndarray]:
     return Frame(height, width, units_of(image, pipe.value_range, pipe.nodata, pipe.rgb)), image
 
 
+def run_image(
+    pipe: Settings,
+    members: Members,
+    frame: Frame,
+    path: bytes,
+    given: Any,
+    image: np.ndarray,
+    masks: Sequence[np.ndarray] = (),
+) -> tuple[Any, list[np.ndarray]]:
+    """Draws into a new frame, and runs its steps on the HW or HWC `image`. It comes back as it was `given`."""
+    units, flat = frame.units, image.ndim == 2
+    draw_frame(pipe, members, frame, path)
+    tensor = frame.tensor or (given is not image and is_tensor(given))
+    result, masks = run(frame.steps, image[..., None] if flat else image, units, masks, frame.ignore_index, tensor)
+    if tensor:
+        return to_tensor(result[0] if flat and not frame.tensor and len(result) == 1 else result, given), masks
+    return result[..., 0] if flat and result.shape[2] == 1 else result, masks
+
+
 def kinds_of(pipe: Settings) -> dict[str, str]:
     """The names that a call may use, and what each is."""
     kinds = {kind: kind for kind in _KINDS} | (pipe.additional_targets or {})
@@ -77,11 +96,9 @@ class Sample:
         self.pipe, self.kinds, self.targets = pipe, kinds, targets
         self.masks: list[np.ndarray] = []
         self.boxes: dict[str, np.ndarray] = {}
-        self.alone = len(targets) == 1 and "image" in targets
-        self.given = targets["image"] if self.alone else self._first_image()
+        self.given = self._first_image()
         self.image = as_image(self.given, "image")
-        if not self.alone:
-            self._read_others()
+        self._read_others()
 
     @property
     def size(self) -> tuple[int, int]:
@@ -122,18 +139,17 @@ class Sample:
             raise InputError(f"To move {kind}, give Compose {argument}, which say how they are written.")
         return getattr(self.pipe, argument)
 
-    def frame_for(self, image: np.ndarray) -> tuple[Frame, np.ndarray]:
-        frame, image = new_frame(self.pipe, image)
+    def frame_for(self, image: np.ndarray) -> Frame:
+        frame = new_frame(self.pipe, image)[0]
         frame.source_masks = self.masks
         if self.boxes:
             frame.source_boxes = np.concatenate(list(self.boxes.values()))
-        return frame, image
+        return frame
 
     def run(self, members: Members, path: bytes, log: list[Any] | None = None) -> tuple[dict[str, Any], Frame]:
-        pipe = self.pipe
-        frame, image, masks = self._run_image(self.given, self.image, self.masks, members, path, log)
-        if self.alone:
-            return {"image": image}, frame
+        pipe, frame = self.pipe, self.frame_for(self.image)
+        frame.applied = log
+        image, masks = run_image(pipe, members, frame, path, self.given, self.image, self.masks)
         swaps = pipe.mirror_classes if pipe.mirror_classes and mirrors(frame.steps) else ()
         moved = iter([swap_values(mask, swaps) for mask in masks] if swaps else masks)
         result: dict[str, Any] = {}
@@ -160,31 +176,12 @@ class Sample:
                 raise InputError(f"{name} labels {kind.split()[0]}, which were not given.")
         return result, frame
 
-    def _run_image(
-        self,
-        given: Any,
-        image: np.ndarray,
-        masks: list[np.ndarray],
-        members: Members,
-        path: bytes,
-        log: list[Any] | None,
-    ) -> tuple[Frame, Any, list[np.ndarray]]:
-        frame, planes = self.frame_for(image)
-        units, frame.applied = frame.units, log
-        draw_frame(self.pipe, members, frame, path)
-        tensor = frame.tensor or (given is not image and is_tensor(given))
-        result, masks = run(frame.steps, planes, units, masks, frame.ignore_index, tensor)
-        if tensor:
-            flat = not frame.tensor and image.ndim == 2 and len(result) == 1
-            return frame, to_tensor(result[0] if flat else result, given), masks
-        return frame, result[..., 0] if image.ndim == 2 and result.shape[2] == 1 else result, masks
-
     def _run_further(self, given: Any, name: str, members: Members, path: bytes) -> Any:
         """The same streams give the same draws, sized for this image's own bands and range."""
         image = as_image(given, name)
         if image.shape[:2] != self.size:
             raise InputError(f"{name} has shape {image.shape}, but the image is {self.size[0]}x{self.size[1]}.")
-        return self._run_image(given, image, [], members, path, None)[1]
+        return run_image(self.pipe, members, self.frame_for(image), path, given, image)[0]
 
     def _follow(self, kind: str, name: str, frame: Frame, swaps: Any) -> dict[str, Any]:
         params, given = self._params(kind), self.targets[name]

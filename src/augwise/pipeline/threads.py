@@ -23,19 +23,23 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits the pool, but not its threads
 
 
-def for_each(work: Callable[[int], None], indices: range, threads: int | None) -> None:
-    """By default on up to eight cores, but inside a DataLoader worker on its own thread alone."""
+def count_threads(threads: int | None) -> int:
+    """By default up to eight cores, but inside a DataLoader worker its own thread alone."""
     if threads is None:
-        threads = 1 if in_loader_worker() else min(cores(), 8)
-    elif not isinstance(threads, Integral) or threads < 1:
+        return 1 if in_loader_worker() else min(cores(), 8)
+    if not isinstance(threads, Integral) or threads < 1:
         raise InputError(f"threads must be at least 1, and a whole number, not {threads!r}.")
+    return threads
+
+
+def for_each(work: Callable[[int], None], indices: range, threads: int | None) -> None:
     waiting = iter(indices)
 
     def drain() -> None:
         for index in waiting:
             work(index)
 
-    others = [_pool().submit(drain) for _ in range(min(threads, len(indices)) - 1)]
+    others = [_pool().submit(drain) for _ in range(min(count_threads(threads), len(indices)) - 1)]
     try:
         drain()
     finally:

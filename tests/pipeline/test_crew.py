@@ -1,0 +1,99 @@
+"""Batches whose launches run on the crew's threads give what single calls give, whatever else goes on."""
+
+import multiprocessing
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import augwise as aw
+from augwise.engine.cpu import crew
+from augwise.engine.cpu.kernel.tickets import POSTED, SLOTS
+from tests.pictures import speckled
+
+ZOOM, ENDING = aw.RandomResizedCrop((40, 56)), [aw.Normalize(), aw.ToTensorV2()]
+IMAGES = [speckled(48, 64, seed=i) for i in range(24)]
+MASKS = [image[..., 0] % 3 for image in IMAGES]
+
+
+@pytest.fixture(autouse=True)
+def four_cores(monkeypatch):
+    monkeypatch.setattr("augwise.pipeline.stage.cores", lambda: 4)
+
+
+def posted():
+    return int(crew._crew()._board[POSTED])
+
+
+def assert_as_single_calls(pipe, images, masks, key=0):
+    batch = pipe.batch(images, masks, key=key, threads=4)
+    for i, (image, mask) in enumerate(zip(images, masks, strict=True)):
+        single = pipe(image=image, mask=mask, key=(key, i))
+        assert np.array_equal(batch["images"][i], single["image"])
+        assert np.array_equal(batch["masks"][i], single["mask"])
+
+
+@pytest.mark.parametrize(
+    "ops",
+    [
+        [ZOOM, aw.HorizontalFlip(), aw.ColorJitter()],
+        [ZOOM, aw.Rotate(fill_mask=9), *ENDING],
+        [aw.PadIfNeeded(60, 70, fill_mask=9), aw.RandomCrop(48, 64), aw.VerticalFlip(), *ENDING],
+        [aw.CenterCrop(20, 20), *ENDING],
+        [ZOOM, aw.CoarseDropout(fill_mask=7, p=0.7), *ENDING],
+        [ZOOM, aw.GaussianBlur(p=0.3)],
+        [ZOOM, aw.GaussianBlur(p=0.7), *ENDING],
+    ],
+    ids=["colour", "turned", "exact", "unmoved", "painted", "some-blurred", "most-blurred"],
+)
+@pytest.mark.parametrize("mirror_classes", [(), ((1, 2),)])
+def test_samples_are_those_of_single_calls(ops, mirror_classes):
+    before = posted()
+    for key in range(4):
+        assert_as_single_calls(aw.Compose(ops, seed=0, mirror_classes=mirror_classes), IMAGES, MASKS, key)
+    assert posted() > before
+
+
+def test_more_samples_than_the_board_has_slots():
+    times, before = SLOTS // len(IMAGES) + 2, posted()
+    assert_as_single_calls(aw.Compose([ZOOM, *ENDING], seed=0), IMAGES * times, MASKS * times)
+    assert posted() - before > SLOTS
+
+
+def test_a_launch_that_needs_more_scratch_than_the_crew_has(monkeypatch):
+    redone, plain = [], crew.call_kernel
+    monkeypatch.setattr(crew, "call_kernel", lambda arguments: redone.append(plain(arguments)))
+    images = [speckled(4, width, seed=width) for width in (30, 20_000, 50, 30_000, 70)]
+    assert_as_single_calls(aw.Compose([aw.Resize(2, 8)]), images, [image[..., 0] for image in images])
+    assert len(redone) == 2
+
+
+def test_a_batch_after_one_that_failed_halfway():
+    pipe = aw.Compose([aw.RandomCrop(40, 40), *ENDING], seed=0)
+    with pytest.raises(aw.InputError, match="the crop needs"):
+        pipe.batch([*IMAGES, speckled(8, 8)], threads=4)
+    before = posted()
+    assert_as_single_calls(pipe, IMAGES, MASKS)
+    assert posted() - before == len(IMAGES)
+
+
+def test_many_threads_ask_for_batches_at_once():
+    pipe = aw.Compose([ZOOM, aw.Rotate(), *ENDING], seed=0)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda key: assert_as_single_calls(pipe, IMAGES, MASKS, key), range(24)))
+
+
+def in_child():
+    assert_as_single_calls(aw.Compose([ZOOM], seed=0), IMAGES, MASKS)
+    assert sum(thread.name == "augwise-crew" for thread in threading.enumerate()) == 3
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_that_was_forked_while_the_crew_was_busy_gets_its_own():
+    with crew.helped_by(3):
+        child = multiprocessing.get_context("fork").Process(target=in_child)
+        child.start()
+    child.join(60)
+    assert child.exitcode == 0
