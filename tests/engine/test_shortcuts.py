@@ -10,7 +10,7 @@ from augwise.engine.cpu.averages import average
 from augwise.engine.cpu.executor import run
 from augwise.engine.geometry import crop, resize
 from augwise.engine.plan import plan
-from augwise.engine.steps import ColourMatrix, Curve, Gain, Gamma, Rescale
+from augwise.engine.steps import ColourMatrix, Curve, Gain, Gamma, Pick, Rescale
 from augwise.engine.units import units_of
 from tests.pictures import speckled
 
@@ -24,6 +24,8 @@ def test_one_linear_step_on_interleaved_floats(bands):
     np.testing.assert_allclose(gained, (part * gains + shifts).clip(0, 1), atol=1e-6)
     rescaled = run([window, Rescale(tuple(gains), tuple(shifts))], image, units)[0]
     np.testing.assert_allclose(rescaled, np.nan_to_num(part * gains + shifts), atol=1e-6)
+    order = np.random.default_rng(0).permutation(bands).tolist()
+    np.testing.assert_array_equal(run([window, Pick(order)], image, units)[0], part[..., order])
 
 
 @pytest.mark.parametrize("rgb", [(0, 1, 2), (2, 1, 0), (0, 2, 1)])

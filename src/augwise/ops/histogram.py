@@ -76,7 +76,7 @@ def _stretch(counts: np.ndarray, cutoff: float = 0, ignore: int | None = None, f
     if ignore is not None:
         counts[ignore * last // 255] = 0
     running = counts.cumsum()
-    cut = running[-1] * cutoff // 100
+    cut = int(running[-1] * cutoff // 100)
     low, high = running.searchsorted(cut, "right"), running.searchsorted(running[-1] - cut)
     if high <= low:
         return None

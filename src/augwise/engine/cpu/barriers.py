@@ -70,7 +70,9 @@ def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
     values, full = units.decode(image), 255 if step.form == "bytes" else 1
     lows = along_row([band.low for band in units.ranges], values)
     spans = along_row([band.span / full for band in units.ranges], values)
-    values -= lows
+    raised = lows.any()
+    if raised:
+        values -= lows
     values /= spans
     if missing is not None:
         values = _fill_in(values, missing)
@@ -78,11 +80,13 @@ def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
         values = _checked(step.name, function, values) * spans
     else:
         # Only the change is taken from the bytes, so that a deeper image keeps its finer levels.
-        coarse = np.rint(values.clip(0, 255)).astype(np.uint8)
-        values -= coarse
+        rounded = np.rint(values)
+        coarse = rounded.clip(0, 255, out=rounded).astype(np.uint8)
+        values -= rounded
         values += _checked(step.name, function, coarse)
         values *= spans
-    values += lows
+    if raised:
+        values += lows
     if missing is not None:
         values[missing] = np.nan
     return units.encode(units.clip(values))

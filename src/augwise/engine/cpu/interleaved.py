@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 import stringzilla
 
+from augwise.engine.cpu.kernel.lanes import LANES
 from augwise.engine.cpu.launch import launch
 from augwise.engine.plan import Pass
 from augwise.engine.steps import Curve, Gain, Gamma, Holes, Paint, Pixel
-from augwise.engine.units import Units
+from augwise.engine.units import FLOAT32, Units
 
 _LEVELS = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
 _FEWEST_FOR_A_TABLE = 20_000  # values; under that, making the table costs more than it saves
@@ -26,7 +27,9 @@ def run_interleaved(job: Pass, image: np.ndarray, units: Units) -> np.ndarray | 
         if 1 < units.bands <= 4 and any(isinstance(step, Curve) for step in job.pixels):  # other steps are as quick
             tables = _run_on(job, _LEVELS.repeat(units.bands, axis=2), units)
             return cv2.merge([_look_up(plane, tables[..., i]) for i, plane in enumerate(cv2.split(window))])
-    if (band := _as_one_band(job, units)) is None:
+    # The kernel leaves the bands interleaved by itself for a lone gain on floats.
+    direct = image.dtype == FLOAT32 and units.bands <= LANES and list(map(type, job.pixels)) == [Gain]
+    if direct or (band := _as_one_band(job, units)) is None:
         return None
     return _run_on(job, np.ascontiguousarray(window).reshape(len(window), -1, 1), band).reshape(window.shape)
 

@@ -93,7 +93,8 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
 @inline
 def scratch_sizes(asked: Request, source: Source, target: Target) -> tuple[int, int, int, int]:
     """In floats: the length of a row, how many work rows and strip rows there are, and the length of the line."""
-    size, work_rows, line = target.tile_height * target.tile_width, L.COVERAGE + target.moves, target.tile_width
+    size = line = target.tile_height * target.tile_width
+    work_rows = L.COVERAGE + target.moves
     if source.sampler >= L.SEPARABLE:
         work_rows += UPRIGHT_ROWS + source.taps_x
         line += source.width + 2 * source.taps_x

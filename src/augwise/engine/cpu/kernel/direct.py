@@ -3,14 +3,25 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel, where
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, pick_bytes
+from augwise.engine.cpu.kernel.lanes import LANES, from_bits, inline, kernel, where
 from augwise.engine.cpu.kernel.layout import Request, Source
 from augwise.engine.cpu.kernel.maths import clip, next_in
-from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest_as, write, write_triples
-from augwise.engine.cpu.kernel.values import colours, gaining, mixed, mixing, rescaling
+from augwise.engine.cpu.kernel.memory import (
+    load,
+    load_ints,
+    prefetch,
+    read,
+    read_triples,
+    rest_as,
+    write,
+    write_triples,
+)
+from augwise.engine.cpu.kernel.values import colours, gaining, mixed, mixing, picking, rescaling
 
 AHEAD = 1024  # values to prefetch by
-FACTORS, OFFSETS, FLOORS, CEILINGS = range(4)  # work rows, each with the numbers for the values of sixteen pixels
+# Work rows, each with the numbers for the values of sixteen pixels. PLACES is for `pick_bytes`.
+FACTORS, OFFSETS, FLOORS, CEILINGS, PLACES = range(5)
 
 
 @inline
@@ -21,7 +32,8 @@ def is_direct(asked: Request, table: np.ndarray, steps: int, last: int) -> bool:
     if table[last] == L.MATRIX:
         units = int(table[last + 2])
         return asked.dtype == L.UINT8 and asked.bands == 3 and table[units + 1] == 0 and table[units + 2] == 1
-    return asked.dtype == L.FLOAT32 and asked.bands <= LANES and (table[last] == L.GAIN or table[last] == L.RESCALE)
+    linear = table[last] == L.GAIN or table[last] == L.RESCALE or (table[last] == L.PICK and CAN_PICK)
+    return linear and asked.dtype == L.FLOAT32 and asked.out_bands == asked.bands <= LANES
 
 
 @inline
@@ -35,13 +47,20 @@ def _mix_bytes(source: Source, step: np.ndarray, units: np.ndarray, image: np.nd
 
 
 @inline
-def _scale_floats(source: Source, values: np.ndarray, out: np.ndarray, work: np.ndarray, blank: float) -> None:
-    length, period = source.width * source.bands, LANES * source.bands
+def _scale_floats(
+    source: Source, values: np.ndarray, out: np.ndarray, work: np.ndarray, blank: float, picks: bool
+) -> None:
+    length, stride, period = source.width * source.bands, LANES, LANES * source.bands
+    if picks:  # whole pixels at a time. The next round writes over the spare lanes
+        stride = period = LANES - LANES % source.bands
     for y in range(source.height):
         start, k = y * (source.row_bytes >> 2), 0
-        for i in range(0, length, LANES):
+        for i in range(0, length, stride):
             prefetch(values, start + i + AHEAD)
-            v = read(values, start + i)
+            if CAN_PICK and picks:
+                v = from_bits(pick_bytes(rest_as(values, 0, np.uint8), 4 * (start + i), load_ints(work, PLACES, 0)))
+            else:
+                v = read(values, start + i)
             scaled = v * load(work, FACTORS, k) + load(work, OFFSETS, k)
             scaled = clip(scaled, load(work, FLOORS, k), load(work, CEILINGS, k))
             write(out, y * length + i, where(v == v, scaled, blank), length - i)
@@ -61,12 +80,20 @@ def run_direct(
     if kind == L.MATRIX:
         _mix_bytes(source, step, units, image, out)
         return
-    blank = np.nan
+    blank, places = np.nan, rest_as(work[PLACES], 0, np.int32)
     for band in range(source.bands):
+        taken, least, most = band, -np.inf, np.inf
         if kind == L.GAIN:
             factor, offset, least, most = gaining(step, units, band)
+        elif kind == L.PICK:
+            taken, factor, offset, least, most = picking(step, band)
         else:
-            (factor, offset, blank), least, most = rescaling(step, band), -np.inf, np.inf
+            factor, offset, blank = rescaling(step, band)
         for k in range(band, LANES * source.bands, source.bands):
             work[FACTORS, k], work[OFFSETS, k], work[FLOORS, k], work[CEILINGS, k] = factor, offset, least, most
-    _scale_floats(source, rest_as(image, 0, np.float32), rest_as(out, 0, np.float32), work, blank)
+            places[k] = (k - band + taken) % LANES * 0x04040404 + 0x03020100
+    floats = rest_as(image, 0, np.float32), rest_as(out, 0, np.float32)
+    if kind == L.PICK:  # each gets a loop of its own
+        _scale_floats(source, floats[0], floats[1], work, blank, True)
+    else:
+        _scale_floats(source, floats[0], floats[1], work, blank, False)

@@ -200,16 +200,23 @@ def hsv(step: np.ndarray, units: np.ndarray, work: np.ndarray, strip: np.ndarray
             store(strip, rgb[k], i, where(value == value, v, load(strip, rgb[k], i)))
 
 
+@inline
+def picking(step: np.ndarray, band: int) -> tuple[int, float, float, float, float]:
+    """step: the new band count, and for each new band its source, factor, offset, floor and ceiling."""
+    how = rest(step, 1 + 5 * band)
+    return int(how[0]), how[1], how[2], how[3], how[4]
+
+
 @kernel
 def pick(step: np.ndarray, raw_line: np.ndarray, strip: np.ndarray, size: int) -> None:
-    """step: the new band count, and for each new band its source, gain, offset, floor and ceiling."""
     line, bands = rest_as(raw_line, 0, np.float32), int(step[0])
-    for i in range(0, size, LANES):
-        for band in range(bands):
-            how = rest(step, 1 + 5 * band)
-            write(line, band * LANES, clip(load(strip, int(how[0]), i) * how[1] + how[2], how[3], how[4]), LANES)
-        for band in range(bands):
-            store(strip, band, i, read(line, band * LANES))
+    for band in range(bands):
+        source, factor, offset, least, most = picking(step, band)
+        for i in range(0, size, LANES):
+            write(line, band * size + i, clip(load(strip, source, i) * factor + offset, least, most), LANES)
+    for band in range(bands):
+        for i in range(0, size, LANES):
+            store(strip, band, i, read(line, band * size + i))
 
 
 @inline
