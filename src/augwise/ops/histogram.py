@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from augwise.engine.cpu.histograms import count_bins
+from augwise.engine.cpu.histograms import count_bins, count_levels
 from augwise.engine.keys import Stream
 from augwise.engine.steps import Curve, Measure, Step
 from augwise.engine.units import Units
@@ -22,22 +22,18 @@ Rule = Callable[[np.ndarray], np.ndarray | None]
 _FINE_BINS = 255 * 16 + 1  # for images deeper than bytes; every 255th of the range is still the centre of a bin
 
 
-def _count(levels: np.ndarray, band: int, valid: np.ndarray | None) -> np.ndarray:
-    return cv2.calcHist([levels], [band], valid, [256], [0, 256]).ravel().astype(np.int64)
-
-
-def _histograms(image: np.ndarray, units: Units) -> Sequence[np.ndarray]:
+def _histograms(image: np.ndarray, units: Units) -> np.ndarray:
     """Each band's valid values, counted. Those beyond the range count at its ends."""
     plain = image.dtype == np.uint8 and all(band[:2] == (0, 255) for band in units.ranges)
     if plain and units.bands <= 4 and not units.has_nodata:
-        return [_count(image, band, None) for band in range(units.bands)]
+        return count_levels(image)
     if image.dtype.kind == "f" and image.dtype != np.float32:
         image, units = units.decode(image), units.as_float32()
     size, (lows, spans, _, _) = 256 if plain else _FINE_BINS, np.array(units.ranges).T
     with np.errstate(over="ignore"):
         numbers = np.tile(np.array([units.nodata, lows, (size - 1) / spans], np.float32), image.shape[1])
     rows = np.ascontiguousarray(image).reshape(len(image), -1)
-    return list(count_bins(rows, units.bands, *numbers, size).astype(np.int64))
+    return np.asarray(count_bins(rows, units.bands, *numbers, size), np.int64)
 
 
 def _remap(name: str, rule: Rule) -> Measure:
@@ -46,10 +42,11 @@ def _remap(name: str, rule: Rule) -> Measure:
         last = len(histograms[0]) - 1
         tables = [rule(counts) for counts in histograms]
         levels = np.array([np.arange(last + 1) / last if table is None else table for table in tables], np.float32)
-        # The gentler of the two neighbouring slopes, so that values between bins keep their order.
-        rises, slopes = (levels[:, 1:] - levels[:, :-1]) * last, np.zeros_like(levels)
-        slopes[:, 1:-1] = np.minimum(rises[:, 1:], rises[:, :-1]).clip(0)
-        slopes[[table is None for table in tables]] = 1
+        slopes = np.zeros(levels.shape, np.float32)
+        if last > 255:  # the gentler of the two neighbouring slopes, so that values between bins keep their order
+            rises = (levels[:, 1:] - levels[:, :-1]) * last
+            slopes[:, 1:-1] = np.minimum(rises[:, 1:], rises[:, :-1]).clip(0)
+            slopes[[table is None for table in tables]] = 1
         return [Curve(levels, slopes)]
 
     return Measure(name, curve)
@@ -86,7 +83,7 @@ def _stretch(counts: np.ndarray, cutoff: float = 0, ignore: int | None = None, f
         scale = 255 / (high - low)
         levels = np.arange(last + 1) * scale - low * scale
         table = (np.floor(levels) if last == 255 else levels) / 255  # Pillow rounds bytes down
-    table = table.clip(0, 1)
+    table = np.minimum(np.maximum(table, 0), 1)
     if ignore is not None:
         table[ignore * last // 255] = ignore / 255
     return table
@@ -119,7 +116,7 @@ class Equalize(Photometric):
 
         def on_luma(image: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
             coded = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
-            table = rule(_count(coded, 0, valid))
+            table = rule(cv2.calcHist([coded], [0], valid, [256], [0, 256]).ravel().astype(np.int64))
             if table is None:
                 return image
             coded[..., 0] = cv2.LUT(coded[..., 0], np.rint(table * 255).astype(np.uint8))

@@ -5,6 +5,25 @@ import numpy as np
 
 from augwise.engine.compiling import jit
 
+_STREAMS = 12  # a whole number of pixels, for up to four bands
+
+
+def count_levels(image: np.ndarray) -> np.ndarray:
+    """For each of up to four bands of bytes, how many values are at each level."""
+    return np.add.reduce(_count_streams(image.ravel()).reshape(-1, image.shape[2], 256), dtype=np.int64)
+
+
+@jit
+def _count_streams(values: np.ndarray) -> np.ndarray:
+    """Neighbours are often equal, and a count can't be raised twice at once. So they are counted apart."""
+    counts, whole = np.zeros((_STREAMS, 256), np.uint32), len(values) // _STREAMS
+    for i in range(whole):
+        for k in range(_STREAMS):
+            counts[k, values[np.uint64(_STREAMS * i + k)]] += np.uint32(1)
+    for k in range(len(values) % _STREAMS):
+        counts[k, values[_STREAMS * whole + k]] += np.uint32(1)
+    return counts
+
 
 @jit
 def count_bins(
@@ -46,7 +65,7 @@ def _tile_tables(plane: np.ndarray, down: int, across: int, most: int, tables: n
     counts, scale = np.empty((columns, 256), np.int32), np.float32(255) / np.float32(down * across)
     for row in range(rows):
         counts[:] = 0
-        # Across the tiles, since neighbours are often equal, and a count can't be raised twice at once.
+        # Across the tiles, for the reason in `_count_streams`.
         for y in range(row * down, (row + 1) * down):
             line = plane[y]
             for x in range(across):
