@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from augwise.engine.cpu import blocks
-from augwise.engine.cpu.crew import helped_by
+from augwise.engine.cpu.crew import Crew, helped_by
 from augwise.engine.cpu.executor import post, run
 from augwise.engine.cpu.launch import Arguments
 from augwise.engine.points import mirrors
@@ -84,21 +84,30 @@ class Stage:
         for_each(work, range(start - len(drawn), len(self.paths)), threads)
 
     def with_crew(self, helpers: int, threads: int) -> None:
-        """Samples that take more than one launch go to ordinary threads, and so do all the rest once most do."""
-        waiting: list[tuple[int, Frame]] = []
-        others: list[Drawn] = []
-        with helped_by(helpers) as call:
-            for seen, drawn in enumerate(self.in_runs(2), 1):  # short runs at first, so that the crew starts soon
-                if not self.post(call, *drawn):
-                    others.append(drawn)
-                    if 2 * len(others) > seen + 2:
-                        break
-                elif self.follows:
-                    waiting.append(drawn[:2])
-        for index, frame in waiting:
+        posted: list[tuple[int, Frame]] = []
+        with helped_by(helpers) as crew:
+            others, start = self.share(crew, posted) if crew else ([self.first], 1)
+        for index, frame in posted:
             self.follow(index, frame)
-        if others:
-            self.on_threads(others, seen, threads)
+        if others or start < len(self.paths):
+            self.on_threads(others, start, threads)
+
+    def share(self, crew: Crew, posted: list[tuple[int, Frame]]) -> tuple[list[Drawn], int]:
+        """Posts the samples that take one launch, until most take more. Returns others to run, and how far it got.
+
+        Those that must `follow` once the crew is done are added to `posted`.
+        """
+        others: list[Drawn] = []
+        for seen, drawn in enumerate(self.in_runs(2), 1):  # short runs at first, so that the crew starts soon
+            if not self.post(crew.post, *drawn):
+                others.append(drawn)
+                if 2 * len(others) > seen + 2:
+                    break
+            elif self.follows:
+                posted.append(drawn[:2])
+        while others and crew.behind:
+            self.execute(*others.pop())
+        return others, seen
 
     def draw(self, index: int) -> Drawn:
         frame, image = frame_of(self.pipe, self.batch, index)

@@ -7,7 +7,7 @@ interpreter's objects from cache to cache, which can make two of them slower tha
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -22,7 +22,7 @@ _NAP = 1e-4  # seconds
 _SCRATCH = 5 << 20  # bytes for each thread, of which only the pages that are used take memory
 
 
-class _Crew:
+class Crew:
     def __init__(self) -> None:
         self.busy = threading.Lock()
         self._post, self._serve = T.posting().call, T.serving().call
@@ -38,7 +38,13 @@ class _Crew:
             threading.Thread(target=self._serve, args=arguments, name="augwise-crew", daemon=True).start()
         self._board[T.HELPERS] = helpers
 
+    @property
+    def behind(self) -> bool:
+        """Whether every helper has a further launch waiting."""
+        return bool(self._board[T.POSTED] - self._board[T.TAKEN] >= self._board[T.HELPERS])
+
     def post(self, arguments: Arguments) -> None:
+        """As `call_kernel`, but the result is there only after `finish`."""
         if len(self._posted) == T.SLOTS:
             self.finish()
         self._posted.append(arguments)
@@ -56,25 +62,22 @@ class _Crew:
                     call_kernel(arguments)
 
 
-_crew = cache(_Crew)
+_crew = cache(Crew)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_crew.cache_clear)  # a child inherits the crew, but not its threads
 
 
 @contextmanager
-def helped_by(helpers: int) -> Iterator[Callable[[Arguments], None]]:
-    """Gives a stand-in for `call_kernel` whose launches are done when the block ends.
-
-    The crew serves one thread at a time. Any other gets `call_kernel` itself.
-    """
+def helped_by(helpers: int) -> Iterator[Crew | None]:
+    """The crew, whose launches are done when the block ends. None while it serves another batch."""
     crew = _crew()
     if not crew.busy.acquire(blocking=False):
-        yield call_kernel
+        yield None
         return
     try:
         crew.call_up(min(helpers, T.MOST_HELPERS))
         try:
-            yield crew.post
+            yield crew
         finally:
             crew.finish()
     finally:
