@@ -152,6 +152,16 @@ def test_a_frozen_encoder_keeps_its_weights_and_statistics_until_it_is_unfrozen(
     assert changed == [(done >= (first_change or 99),) * 2 for done in range(1, 13)]
 
 
+def test_pointwise_transfer_holds_the_encoders_depthwise_filters_alone(disc_data):
+    own = Own()
+    own.encoder.append(torch.nn.Conv2d(8, 8, 3, padding=1, groups=8, bias=False))
+    own.head.insert(0, torch.nn.Conv2d(8, 8, 3, padding=1, groups=8, bias=False))
+    trained = fit(*disc_data, NONE, QUICK.replace(transfer="pointwise"), network=own).model.networks[0]
+    held = [name for name, each in trained.named_parameters() if torch.equal(each, own.get_parameter(name))]
+    assert held == ["encoder.3.weight"]
+    assert all(each.requires_grad for each in trained.parameters())
+
+
 def test_a_stalled_validation_halves_the_rate_then_stops_with_the_best_weights(disc_data, monkeypatch):
     """An epoch is 7 steps, with a check after each."""
     losses, seen = iter([0.9, 0.5, 0.6, 0.7, 0.6, 0.8, 0.1]), []

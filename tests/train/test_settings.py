@@ -1,11 +1,13 @@
 import math
 
 import pytest
+import timm
 import torch
 from pydantic import ValidationError
 
 from augwise.data import DataOptions, make_splits, open_dataset
 from augwise.errors import InputError
+from augwise.models.devices import mixed_dtype
 from augwise.train.defaults import resolve
 from augwise.train.inputs import class_weights
 from augwise.train.schedules import rate_share
@@ -40,6 +42,26 @@ def test_many_bands_get_the_spectral_model_and_small_crops_a_larger_batch(tmp_pa
     chosen = [resolve(TrainSettings(device="cpu", size=size), dataset, split) for size in (64, 128, 256)]
     assert [each.batch_size for each in chosen] == [16, 9, 4]
     assert chosen[0].model.startswith("spectral-")
+
+
+def test_the_default_models_settings_are_for_its_pretrained_weights_alone(disc_data):
+    default = resolved(disc_data)
+    assert default.transfer == "pointwise"
+    assert resolved(disc_data, model=default.model) == default
+    trial = resolve(TrainSettings(device="cpu"), *disc_data, trial=True)
+    for other in (trial, resolved(disc_data, model="resnet18"), resolved(disc_data, weights="random")):
+        assert (other.transfer, other.lr, other.batch_size) == ("full", 1e-3, 16)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("mobilenetv3_small_100", None), ("convnext_atto", torch.bfloat16)])
+def test_depthwise_networks_use_bfloat16_only_where_it_is_faster(name, dtype, monkeypatch):
+    monkeypatch.setattr("augwise.models.devices.cpu_has_bfloat16", lambda: True)
+    assert mixed_dtype(timm.create_model(name), torch.device("cpu")) == dtype
+
+
+def test_a_mobilenet_gets_a_lower_rate_as_a_classifier(disc_data, tmp_path):
+    rates = [resolved(data, model="mobilenetv3_small_100").lr for data in (opened(class_folders(tmp_path)), disc_data)]
+    assert rates == [3e-4, 1e-3]
 
 
 def test_photos_cut_into_patches_are_never_resized(disc_folder):

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from augwise.errors import InputError
+from augwise.models.layers import has_layer_norm
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -48,10 +49,10 @@ def mixed_dtype(network: nn.Module, device: torch.device) -> torch.dtype | None:
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if device.type != "cpu" or not cpu_has_bfloat16():
         return None
-    # Depthwise and very narrow convolutions measure slower in bfloat16.
-    convolutions = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
+    # Grouped and very narrow convolutions measure slower in bfloat16. In a ConvNeXt, the wide layers make up for it.
+    grouped = any(isinstance(layer, nn.Conv2d) and layer.groups > 1 for layer in network.modules())
     narrow = sum(parameter.numel() for parameter in network.parameters()) < 500_000
-    return None if narrow or any(layer.groups > 1 for layer in convolutions) else torch.bfloat16
+    return None if narrow or (grouped and not has_layer_norm(network)) else torch.bfloat16
 
 
 @contextmanager

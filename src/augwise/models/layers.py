@@ -14,3 +14,12 @@ def resized(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     if tuple(maps.shape[-2:]) == tuple(size):
         return maps
     return nn.functional.interpolate(maps, size=size, mode="bilinear", align_corners=False)
+
+
+def is_depthwise(layer: nn.Module) -> bool:
+    return isinstance(layer, nn.Conv2d) and layer.groups == layer.in_channels > 1
+
+
+def has_layer_norm(network: nn.Module) -> bool:
+    """True of transformers and ConvNeXts."""
+    return any(isinstance(layer, nn.LayerNorm) for layer in network.modules())

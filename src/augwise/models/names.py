@@ -6,6 +6,7 @@ import timm
 import torch
 
 from augwise.errors import InputError, suggest
+from augwise.models.layers import has_layer_norm
 from augwise.models.transunet import ENCODERS as TRANSUNETS
 
 PLAIN = ("tiny", "nnunet")
@@ -89,4 +90,4 @@ def learns_slowly(name: ModelName) -> bool:
     if name.encoder is None or not name.from_timm:
         return (name.encoder or "").startswith("mit_")
     with torch.device("meta"):
-        return any(isinstance(layer, torch.nn.LayerNorm) for layer in timm.create_model(name.encoder).modules())
+        return has_layer_norm(timm.create_model(name.encoder))

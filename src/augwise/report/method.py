@@ -12,7 +12,11 @@ from augwise.train.settings import TrainSettings, loss_terms
 
 _PACKAGES = ("augwise", "torch", "timm", "segmentation-models-pytorch", "numpy", "scipy", "numba")
 _TERMS = {"ce": "cross-entropy", "dice": "Dice", "tversky": "Tversky", "adam": "Adam", "adamw": "AdamW"}
-_TRANSFER = {"frozen": ", with its backbone frozen", "staged": ", with its backbone frozen for a quarter of the steps"}
+_TRANSFER = {
+    "pointwise": ", with its backbone's depthwise filters frozen",
+    "frozen": ", with its backbone frozen",
+    "staged": ", with its backbone frozen for a quarter of the steps",
+}
 _KEPT = {
     "average": "a moving average of the weights",
     "last": "the last weights",

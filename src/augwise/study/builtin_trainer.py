@@ -55,7 +55,7 @@ class BuiltinTrainer:
             with using_threads(settings.threads):
                 count(fitted.model, source, timed)
             besides += (time.perf_counter() - start) * len(indices) / len(timed)
-        full_steps = resolve(condition.settings, dataset, split).steps
+        full_steps = resolve(condition.settings.replace(model=settings.model), dataset, split).steps
         return Setup(settings=settings, full_steps=full_steps, seconds_per_step=step, seconds_besides=besides)
 
     def run(self, job: Job) -> Trial:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import torch
@@ -17,6 +18,12 @@ from augwise.train.processes import launched
 from augwise.train.settings import Plan, TrainSettings
 
 _ENCODER = "mobilenetv3_large_100.ra_in1k"
+_PHOTO_ENCODER, _CROP_ENCODER = "convnext_tiny.in12k_ft_in1k", "convnext_atto.d2_in1k"
+_FROZEN = {
+    "pointwise": ", depthwise filters frozen",
+    "frozen": ", backbone frozen",
+    "staged": ", backbone frozen at first",
+}
 
 
 @dataclass(frozen=True)
@@ -29,14 +36,37 @@ class _Budget:
     epochs: int
     least_steps: int
     most_steps: int
+    head_lr: float | None = None
+    transfer: Literal["full", "pointwise"] = "full"
 
     def batch_size_at(self, size: int) -> int:
         """A batch of a few large crops becomes one of more, up to 16, where they are smaller."""
         return max(self.batch_size, min(16, self.batch_size * self.size**2 // size**2))
 
 
-def _budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
-    """On a CPU, the models that scored best for their time: about a minute of one core for a trial, or else seven."""
+def _budget(given: TrainSettings, dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
+    best = _best_on_cpu(dataset, crop)
+    if device == "cpu" and not trial and given.model in (None, best.model) and given.weights != "random":
+        return best
+    return _general_budget(dataset, crop, device, trial)
+
+
+def _best_on_cpu(dataset: Dataset, crop: bool) -> _Budget:
+    """What scored best in about six minutes of one core. These lengths and rates rely on the pretrained weights."""
+    if dataset.task == "classification":
+        return _Budget(_PHOTO_ENCODER, 1.5e-4, 128, 16, 20, 110, 550, 5, "pointwise")
+    if crop:
+        least_steps = 200 if len(dataset.classes) == 2 else 400  # rare classes are learned late
+        return _Budget(_for_bands(_CROP_ENCODER, dataset), 5e-4, 192, 4, 45, least_steps, 3200, 15)
+    return _Budget(_PHOTO_ENCODER, 1.5e-4, 96, 8, 30, 360, 2000, 20, "pointwise")
+
+
+def _for_bands(encoder: str, dataset: Dataset) -> str:
+    return f"spectral-{encoder}" if dataset.spec.bands > 3 else encoder
+
+
+def _general_budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
+    """For a GPU, a trial, or another model. On a CPU, a trial takes about a minute of one core, and the rest seven."""
     if device != "cpu":
         model = "resnet18" if trial else "resnet34"
         return _Budget(model, 1e-3, 224, 32, *((30, 300, 1000) if trial else (80, 1000, 20_000)))
@@ -45,7 +75,7 @@ def _budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
     if trial:
         return _Budget(_ENCODER, 1e-3, 128, 16, 20, 150, 350)
     if crop:
-        return _Budget("spectral-" * (dataset.spec.bands > 3) + _ENCODER, 3e-3, 192, 4, 45, 400, 3200)
+        return _Budget(_for_bands(_ENCODER, dataset), 3e-3, 192, 4, 45, 400, 3200)
     return _Budget(_ENCODER, 1e-3, 128, 16, 45, 360, 2400)
 
 
@@ -60,7 +90,7 @@ def resolve(
     device = str(find_device(given.device))
     segmenting = dataset.task == "segmentation"
     crop = segmenting and (dataset.raster or _in_patches(dataset)) if given.crop is None else given.crop
-    budget = _budget(dataset, crop, device, trial)
+    budget = _budget(given, dataset, crop, device, trial)
     model = given.model or budget.model
     name = None if model == CUSTOM else parse_name(model, dataset.task)
     size = given.size or (name and fixed_size(name)) or min(budget.size, _useful_size(dataset, split, crop))
@@ -70,10 +100,12 @@ def resolve(
     steps = given.steps or (math.ceil(given.epochs * per_epoch) if given.epochs else usual_steps)
     pretrained = name is not None and model not in PLAIN and given.weights != "random"
     photos = dataset.spec.dtype == "uint8" and dataset.spec.bands in (1, 3) and not dataset.raster
-    lr = given.lr or (budget.lr if model == budget.model else _usual_rate(name))
+    # At the usual rate, a MobileNet classifier can lose its pretraining and stay near chance.
+    fragile = pretrained and not (segmenting or trial) and model.startswith("mobilenet")
+    lr = given.lr or (budget.lr if model == budget.model else 3e-4 if fragile else _usual_rate(name))
     defaults = TrainSettings(
         model=model,
-        transfer="full",
+        transfer=budget.transfer,
         size=size,
         crop=crop,
         steps=steps,
@@ -81,7 +113,7 @@ def resolve(
         loss="ce+dice" if segmenting else "ce",
         optimizer="adamw",
         lr=lr,
-        head_lr=3 if pretrained and segmenting else 1,
+        head_lr=budget.head_lr or (3 if pretrained and segmenting else 1),
         weight_decay=1e-2,
         schedule="one-cycle",
         keep="best-loss" if given.patience else "average",
@@ -101,7 +133,7 @@ def has_time_for(members: int, settings: TrainSettings, dataset: Dataset, split:
     if any((settings.preset, settings.model, settings.size, settings.batch_size, settings.steps, settings.epochs)):
         return False
     plan = Plan.of(resolve(settings, dataset, split))
-    return members * plan.steps <= _budget(dataset, plan.crop, plan.device, trial=False).most_steps
+    return members * plan.steps <= _budget(settings, dataset, plan.crop, plan.device, trial=False).most_steps
 
 
 def _usual_rate(name: ModelName | None) -> float:
@@ -163,7 +195,7 @@ def describe(settings: TrainSettings) -> str:
     """Resolved settings in a line."""
     start = "random weights" if settings.model in PLAIN else f"{settings.weights} weights"
     model = "your module" if settings.model == CUSTOM else f"{settings.model} from {start}"
-    backbone = {"frozen": ", backbone frozen", "staged": ", backbone frozen at first"}.get(settings.transfer or "", "")
+    backbone = _FROZEN.get(settings.transfer or "", "")
     return (
         f"{model}{backbone}, on {settings.size} px {'crops' if settings.crop else 'images'}: {settings.steps} steps of "
         f"{settings.batch_size}, {settings.loss} loss, {settings.optimizer} at {settings.lr:g} ({settings.schedule}), "

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from augwise.errors import InputError
 from augwise.models.build import backbone_of
 from augwise.models.devices import layout, mixed_dtype, place
+from augwise.models.layers import is_depthwise
 from augwise.models.model import class_logits
 from augwise.train.losses import Loss
 from augwise.train.processes import Processes
@@ -22,6 +23,10 @@ class Learner:
         self._backbone = backbone_of(network)
         if plan.transfer != "full" and not self._backbone:
             raise InputError(f"--transfer {plan.transfer} needs a module with an `encoder` or `backbone` attribute.")
+        self._trainable = [each for each in network.parameters() if each.requires_grad]
+        # A ConvNeXt's depthwise filters are 1% of its weights, and on a CPU their gradients take a third of a step.
+        for layer in filter(is_depthwise, self._backbone if plan.transfer == "pointwise" else ()):
+            layer.requires_grad_(False)
         self._freezable = [each for layer in self._backbone for each in layer.parameters(False) if each.requires_grad]
         # The optimiser holds the backbone from the start, and skips it for as long as it has no gradients.
         kind = torch.optim.AdamW if plan.optimizer == "adamw" else torch.optim.Adam
@@ -77,7 +82,7 @@ class Learner:
         """Leaves the network with the kept weights, and trainable as it came."""
         if self.kept:
             self.network.load_state_dict(self.kept)
-        for parameter in self._freezable:
+        for parameter in self._trainable:
             parameter.requires_grad_(True)
 
     def tensors(self) -> dict[str, Tensor]:

@@ -27,8 +27,10 @@ class TrainSettings(BaseModel):
         "or tiny or nnunet, which need no download.",
     )
     weights: str = Field("pretrained", description="'pretrained', 'random', or a local file of the encoder's weights.")
-    transfer: Literal["full", "frozen", "staged"] | None = Field(
-        None, description="Train everything, keep the backbone frozen, or unfreeze it after a quarter of the steps."
+    transfer: Literal["full", "pointwise", "frozen", "staged"] | None = Field(
+        None,
+        description="Train everything, or all but the backbone's depthwise filters; keep the backbone frozen, or "
+        "unfreeze it after a quarter of the steps.",
     )
     size: int | None = Field(None, ge=16, le=4096, description="The side of the square that the model sees, in pixels.")
     crop: bool | None = Field(
