@@ -1,11 +1,11 @@
-"""`augwise train` with no options, against a plain script that gets the same split and the same wall time.
+"""`augwise train` with no options, against a plain script that gets the same split and the same CPU time.
 
     python benchmarks/training.py DATA lesions --work /tmp/quality
 
 DATA holds lesions/, faces/ and burn-scars/. A hash of each lesion's id, or of the file's name, sets 15% aside as the
 test set. The 15 burn scars are too few for that, so each third of them is the test set once. Both sides get the rest,
 and write predictions for the test images, which `augwise evaluate` scores. Finished steps are kept in --work, and not
-run again. Run it on an idle machine.
+run again. Everything runs on one thread, and the plain script runs once for each of two encoders.
 """
 
 import argparse
@@ -16,11 +16,11 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 AUGWISE = (sys.executable, "-c", "from augwise.cli import main; main()")
 BASELINE = (sys.executable, Path(__file__).with_name("training_baseline.py"))
+ENCODERS = ("resnet18", "mobilenetv3_small_100")
 METRIC = {"lesions": "jaccard", "faces": "accuracy", "burn-scars": "jaccard"}
 
 
@@ -68,12 +68,11 @@ def lay_out(files, data, tests, truth):
 
 
 def timed(record, *command):
-    """Wall and CPU seconds. CPU time well under twice the wall time on two cores means that others were using them."""
+    """The command's CPU seconds."""
     if not record.exists():
-        start, before = time.monotonic(), os.times()
+        before = sum(os.times()[2:4])
         subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
-        cpu = sum(os.times()[2:4]) - sum(before[2:4])
-        record.write_text(json.dumps({"wall": time.monotonic() - start, "cpu": cpu}))
+        record.write_text(json.dumps(sum(os.times()[2:4]) - before))
     return json.loads(record.read_text())
 
 
@@ -83,29 +82,31 @@ def main():
     parser.add_argument("set", choices=METRIC)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--encoders", nargs="*", default=ENCODERS, help="of the plain script")
     parser.add_argument("--rounds", type=int, help="stop after this many rounds")
     given = parser.parse_args()
     shared, seed = given.work / given.set, ("--seed", given.seed)
     work = shared / f"seed-{given.seed}"
     work.mkdir(parents=True, exist_ok=True)
 
-    times = {"augwise": [], "baseline": []}
+    os.environ["OMP_NUM_THREADS"] = "1"
+    times = {side: [] for side in ("augwise", *given.encoders)}
     for index, files in enumerate(rounds(given.data / given.set)[: given.rounds]):
         data, tests, run = shared / f"data-{index}", shared / f"tests-{index}", work / f"run-{index}"
         lay_out(files, data, tests, shared / "truth")
-        ours = timed(work / f"train-{index}.json", *AUGWISE, "train", data, "-o", run, *seed)
+        ours = timed(work / f"train-{index}.json", *AUGWISE, "train", data, "-o", run, "--device", "cpu", *seed)
         timed(work / f"predict-{index}.json", *AUGWISE, "predict", run, tests, "-o", work / "augwise")
         times["augwise"].append(ours)
-        plain = (*BASELINE, data, tests, work / "baseline", "--seconds", ours["wall"], *seed)
-        times["baseline"].append(timed(work / f"baseline-{index}.json", *plain))
+        for encoder in given.encoders:
+            plain = (*BASELINE, data, tests, work / encoder, "--encoder", encoder, "--seconds", ours, *seed)
+            times[encoder].append(timed(work / f"{encoder}-{index}.json", *plain))
 
     for side, spent in times.items():
         command = [*AUGWISE, "evaluate", str(work / side), str(shared / "truth"), "--json"]
         scores = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        wall, cpu = (sum(each[kind] for each in spent) / len(spent) for kind in ("wall", "cpu"))
         print(
             f"{given.set}, {side}: {METRIC[given.set]} {scores[METRIC[given.set]]:.4f} on {scores['samples']} test "
-            f"images; {wall:.0f} s wall and {cpu:.0f} s CPU a model"
+            f"images; {sum(spent) / len(spent):.0f} CPU seconds a model"
         )
 
 

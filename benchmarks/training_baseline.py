@@ -1,9 +1,9 @@
 """The plain script that `augwise train` has to beat. It uses no part of augwise.
 
-A ResNet-18 (in a U-Net, for masks), Albumentations, AdamW on one cycle, 128 px. It gets the same fast arithmetic as
-augwise, channels last and bfloat16 where the CPU has it, and its cycle is fitted to the time allowed.
+A timm encoder (in a U-Net, for masks), Albumentations, AdamW on one cycle, 128 px. It gets the same fast arithmetic as
+augwise, channels last and bfloat16 where that is faster, and its cycle is fitted to the CPU time allowed.
 
-    python benchmarks/training_baseline.py DATA IMAGES OUT --seconds 300
+    python benchmarks/training_baseline.py DATA IMAGES OUT --encoder resnet18 --seconds 300
 
 DATA/train holds images/ and masks/, or a folder for each class. Predictions for IMAGES are written to OUT.
 """
@@ -14,17 +14,16 @@ import os
 import time
 from pathlib import Path
 
-START = time.monotonic()
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
-import albumentations as A  # noqa: E402
-import numpy as np  # noqa: E402
-import rasterio  # noqa: E402
-import segmentation_models_pytorch as smp  # noqa: E402
-import timm  # noqa: E402
-import torch  # noqa: E402
-from PIL import Image  # noqa: E402
-from torch.nn import functional as F  # noqa: E402
+import albumentations as A
+import numpy as np
+import rasterio
+import segmentation_models_pytorch as smp
+import timm
+import torch
+from PIL import Image
+from torch.nn import functional as F
 
 SIZE, BATCH, CYCLE = 128, 16, 100_000
 
@@ -52,14 +51,15 @@ def augmentation(segmenting, raster):
 def train(model, images, targets, augment, to_batch, seconds):
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=1e-2, fused=True)
     cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-3, total_steps=CYCLE, pct_start=0.1)
-    dice, begun, order, steps = smp.losses.DiceLoss("binary"), time.monotonic(), [], 0
-    while (done := (time.monotonic() - begun) / (START + seconds - begun)) < 1:
+    depthwise = any(getattr(layer, "groups", 1) > 1 for layer in model.modules())
+    dice, begun, order, steps = smp.losses.DiceLoss("binary"), time.process_time(), [], 0
+    while (done := (time.process_time() - begun) / (seconds - begun)) < 1:
         while len(order) < BATCH:
             order += torch.randperm(len(images)).tolist()
         picked, order = order[:BATCH], order[BATCH:]
         segmenting = isinstance(targets[0], np.ndarray)
         drawn = [augment(image=images[i], **({"mask": targets[i]} if segmenting else {})) for i in picked]
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported() and not depthwise):
             logits = model(to_batch([each["image"] for each in drawn])).float()
         if segmenting:
             masks = torch.from_numpy(np.stack([each["mask"] for each in drawn]))[:, None].float()
@@ -106,9 +106,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("data", "images", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument(
-        "--seconds", type=float, required=True, help="from the start of the process to that of prediction"
-    )
+    parser.add_argument("--encoder", required=True)
+    parser.add_argument("--seconds", type=float, required=True, help="of CPU time, up to the start of prediction")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     torch.manual_seed(given.seed)
@@ -130,9 +129,9 @@ def main():
         return torch.from_numpy(np.nan_to_num((np.stack(chosen) - mean) / std)).permute(0, 3, 1, 2)
 
     if classes:
-        model = timm.create_model("resnet18", pretrained=True, num_classes=len(classes))
+        model = timm.create_model(given.encoder, pretrained=True, num_classes=len(classes))
     else:
-        model = smp.Unet("tu-resnet18", encoder_weights=True, in_channels=len(mean))
+        model = smp.Unet(f"tu-{given.encoder}", encoder_weights=True, in_channels=len(mean))
     augment = augmentation(not classes, raster)
     augment.set_random_seed(given.seed)
     steps = train(model.to(memory_format=torch.channels_last), images, targets, augment, to_batch, given.seconds)
