@@ -44,13 +44,13 @@ def test_many_bands_get_the_spectral_model_and_small_crops_a_larger_batch(tmp_pa
     assert chosen[0].model.startswith("spectral-")
 
 
-def test_the_default_models_settings_are_for_its_pretrained_weights_alone(disc_data):
-    default = resolved(disc_data)
+def test_the_default_classifiers_settings_are_for_its_pretrained_weights_alone(tmp_path):
+    default = resolved(data := opened(class_folders(tmp_path)))
     assert default.transfer == "pointwise"
-    assert resolved(disc_data, model=default.model) == default
-    trial = resolve(TrainSettings(device="cpu"), *disc_data, trial=True)
-    for other in (trial, resolved(disc_data, model="resnet18"), resolved(disc_data, weights="random")):
-        assert (other.transfer, other.lr, other.batch_size) == ("full", 1e-3, 16)
+    assert resolved(data, model=default.model) == default
+    trial = resolve(TrainSettings(device="cpu"), *data, trial=True)
+    for other in (trial, resolved(data, model="resnet18.a1_in1k"), resolved(data, weights="random")):
+        assert (other.model, other.transfer, other.lr, other.head_lr) == ("resnet18.a1_in1k", "full", 2e-3, 1)
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("mobilenetv3_small_100", None), ("convnext_atto", torch.bfloat16)])

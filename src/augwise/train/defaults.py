@@ -18,7 +18,6 @@ from augwise.train.processes import launched
 from augwise.train.settings import Plan, TrainSettings
 
 _ENCODER = "mobilenetv3_large_100.ra_in1k"
-_PHOTO_ENCODER, _CROP_ENCODER = "convnext_tiny.in12k_ft_in1k", "convnext_atto.d2_in1k"
 _FROZEN = {
     "pointwise": ", depthwise filters frozen",
     "frozen": ", backbone frozen",
@@ -46,19 +45,19 @@ class _Budget:
 
 def _budget(given: TrainSettings, dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
     best = _best_on_cpu(dataset, crop)
-    if device == "cpu" and not trial and given.model in (None, best.model) and given.weights != "random":
+    if best and device == "cpu" and not trial and given.model in (None, best.model) and given.weights != "random":
         return best
     return _general_budget(dataset, crop, device, trial)
 
 
-def _best_on_cpu(dataset: Dataset, crop: bool) -> _Budget:
-    """What scored best in about six minutes of one core. These lengths and rates rely on the pretrained weights."""
+def _best_on_cpu(dataset: Dataset, crop: bool) -> _Budget | None:
+    """Where a ConvNeXt scored better for its time. These lengths and rates rely on its pretrained weights."""
     if dataset.task == "classification":
-        return _Budget(_PHOTO_ENCODER, 1.5e-4, 128, 16, 20, 110, 550, 5, "pointwise")
+        return _Budget("convnext_tiny.in12k_ft_in1k", 1.5e-4, 128, 16, 20, 110, 550, 5, "pointwise")
     if crop:
         least_steps = 200 if len(dataset.classes) == 2 else 400  # rare classes are learned late
-        return _Budget(_for_bands(_CROP_ENCODER, dataset), 5e-4, 192, 4, 45, least_steps, 3200, 15)
-    return _Budget(_PHOTO_ENCODER, 1.5e-4, 96, 8, 30, 360, 2000, 20, "pointwise")
+        return _Budget(_for_bands("convnext_atto.d2_in1k", dataset), 5e-4, 192, 4, 45, least_steps, 3200, 15)
+    return None
 
 
 def _for_bands(encoder: str, dataset: Dataset) -> str:
@@ -66,7 +65,7 @@ def _for_bands(encoder: str, dataset: Dataset) -> str:
 
 
 def _general_budget(dataset: Dataset, crop: bool, device: str, trial: bool) -> _Budget:
-    """For a GPU, a trial, or another model. On a CPU, a trial takes about a minute of one core, and the rest seven."""
+    """On a CPU, a trial takes about a minute of one core, and a whole run seven."""
     if device != "cpu":
         model = "resnet18" if trial else "resnet34"
         return _Budget(model, 1e-3, 224, 32, *((30, 300, 1000) if trial else (80, 1000, 20_000)))
