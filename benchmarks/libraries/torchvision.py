@@ -63,7 +63,7 @@ def _table(workload: Workload, antialias: bool) -> dict[str, Callable[..., Step]
         "Affine": lambda scale, keep_ratio, rotate, translate_px=(0, 0): v2.RandomAffine(
             rotate, (translate_px[1] / side,) * 2, scale, interpolation=BILINEAR
         ),
-        "Rotate": lambda limit: v2.RandomRotation(limit, BILINEAR),
+        "Rotate": lambda limit, border_mode=0: v2.RandomRotation(limit, BILINEAR),
         "ShiftScaleRotate": lambda shift_limit, scale_limit, rotate_limit, border_mode: v2.RandomAffine(
             rotate_limit, (shift_limit[1],) * 2, factors(scale_limit), interpolation=BILINEAR
         ),  # with a constant border, the only kind that it has
