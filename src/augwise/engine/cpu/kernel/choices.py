@@ -53,6 +53,16 @@ def _tile_width(asked: Request, sampler: int, table: np.ndarray) -> int:
     return whole if sampler >= L.SEPARABLE or whole < most else most
 
 
+@inline
+def _landing(step: float) -> int:
+    """A few steps down the source, which come to nearly whole rows. A shrinking mask never reads the rows between."""
+    best = ROWS_AHEAD * step
+    for count in range(ROWS_AHEAD + 1, 3 * ROWS_AHEAD):
+        if abs(count * step - np.rint(count * step)) < abs(best - np.rint(best)):
+            best = count * step
+    return int(np.rint(best))
+
+
 @kernel
 def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int) -> tuple[Source, Target]:
     """The sizes in bytes are those of the whole buffers."""
@@ -73,6 +83,7 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
     # Each tile prefetches for the one below it. Memory delivers whole rows far faster than a tile's ends of them.
     rows = ROWS_AHEAD if sampler >= L.SEPARABLE else height + 2
     across, down = int(table[3] * rows), int(table[5] * rows)
+    mask_down = _landing(table[5]) if sampler >= L.SEPARABLE else down
 
     row, mask_row = image_bytes // asked.image_rows, mask_bytes // asked.mask_rows
     pixel, mask_pixel = row // asked.image_columns, mask_row // asked.mask_columns
@@ -84,8 +95,8 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
     target = Target(
         asked.out_dtype, asked.out_bands, asked.height, asked.width, asked.planar,
         height, width, asked.most_bands * takes_mean,
-        asked.moves, asked.steps_at, closing_at, int(unstripped), int(fills or mask_pixel > 0),
-        mask_pixel, mask_row, down * mask_row + across * mask_pixel, int(asked.out_bytes >= CACHED),
+        asked.moves, asked.steps_at, closing_at, int(unstripped), int(sampler >= L.SEPARABLE and not fills),
+        mask_pixel, mask_row, mask_down * mask_row + across * mask_pixel, int(asked.out_bytes >= CACHED),
     )  # fmt: skip
     return source, target
 

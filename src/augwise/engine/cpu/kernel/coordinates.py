@@ -21,9 +21,9 @@ from augwise.engine.cpu.kernel.lanes import (
     to_ints,
     where,
 )
-from augwise.engine.cpu.kernel.layout import Source, Tile
+from augwise.engine.cpu.kernel.layout import Source, Target, Tile
 from augwise.engine.cpu.kernel.maths import clip, lerp
-from augwise.engine.cpu.kernel.memory import int_at, load, prefetch, rest, store
+from augwise.engine.cpu.kernel.memory import int_at, load, load_ints, prefetch, rest, store
 
 # Positions are rounded to 1/4096 of a pixel, so that a turn and its reverse land exactly on the pixels they left.
 SUBPIXEL_BITS = 12
@@ -176,6 +176,20 @@ def point_at_nearest(source: Source, pixel_bytes: int, row_bytes: int, work: np.
     for i in range(0, size, LANES):
         x, y = load(work, L.XS, i), load(work, L.YS, i)
         store(work, L.OFFSETS, i, nearest_offsets(source, pixel_bytes, row_bytes, x, y))
+
+
+@kernel
+def point_at_mask(source: Source, target: Target, tile: Tile, y_step: int, work: np.ndarray) -> None:
+    """Fills OFFSETS with the mask's nearest pixels. Going `by_rows`, the first tile's COLUMNS serve all the others."""
+    if not target.by_rows:
+        point_at_nearest(source, target.mask_bytes, target.mask_row_bytes, work, tile.size)
+        return
+    for i in range(0, 0 if tile.top else tile.pitch, LANES):
+        store(work, L.COLUMNS, i, _nearest(load(work, L.XS, i), source.width) * target.mask_bytes)
+    for row in range(tile.rows):
+        start = _nearest(load(work, L.YS, row * y_step), source.height) * target.mask_row_bytes
+        for i in range(0, tile.pitch, LANES):
+            store(work, L.OFFSETS, row * tile.pitch + i, start + load_ints(work, L.COLUMNS, i))
 
 
 @inline

@@ -10,7 +10,7 @@ from augwise.engine.cpu.kernel import paint, values
 from augwise.engine.cpu.kernel.bilinear import read_bilinear, read_bilinear_bytes
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
 from augwise.engine.cpu.kernel.choices import choose, scratch_sizes
-from augwise.engine.cpu.kernel.coordinates import ALL, NONE, find_outside, locate, point_at_nearest
+from augwise.engine.cpu.kernel.coordinates import ALL, NONE, find_outside, locate, point_at_mask
 from augwise.engine.cpu.kernel.deep import read_deep
 from augwise.engine.cpu.kernel.direct import run_direct
 from augwise.engine.cpu.kernel.gather import has_nan, read_nearest, read_rows, read_taps
@@ -70,12 +70,12 @@ def _entry(sources: str) -> Callable[..., int]:
                     kept += target.kept_rows
                     if start == target.steps_at:
                         located = tile
-                        if source.sampler >= L.SEPARABLE and top and not target.needs_coordinates:
+                        if target.by_rows and top:
                             located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)  # each row's y will do
                         if source.sampler != L.ROWS:
                             borders = locate(located, moves, target.moves, data, work)
                         if target.mask_bytes:
-                            point_at_nearest(source, target.mask_bytes, target.mask_row_bytes, work, tile.size)
+                            point_at_mask(source, target, tile, located.pitch, work)
                             if borders:
                                 find_outside(moves, target.moves, work, tile.size)
                             copy_pixels(mask, fills, mask_out, target, tile, work, borders != NONE)

@@ -34,7 +34,7 @@ UNITS_HEAD = 4
 
 # Rows of the work array, each with a value for every pixel of a tile. A coverage row for each move follows, and then
 # the rows that `separable` or `upright` keeps from tile to tile.
-XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, SPARE, COVERAGE = range(8)
+XS, YS, OFFSETS, ACROSS, DOWN, OUTSIDE, SPARE, COLUMNS, COVERAGE = range(9)
 
 
 class Request(NamedTuple):
@@ -98,7 +98,7 @@ class Target(NamedTuple):
     steps_at: int
     closing_at: int  # where a last step is that the result gets as it is written; or 0
     unstripped: int  # whether the sampler writes the result itself, since there is no other step
-    needs_coordinates: int  # whether a mask or a fill needs every pixel's
+    by_rows: int  # whether each column's x and each row's y will do, with no border to show
     mask_bytes: int  # per pixel; 0 without a mask
     mask_row_bytes: int
     mask_ahead: int

@@ -122,6 +122,7 @@ def _copy_bytes_by_lanes(
             offsets, start = load_ints(work, L.OFFSETS, at + i), int_at(work, L.OFFSETS, at + i) - REACH // 2
             if CAN_PICK and start >= 0 and not any_of((offsets < start) | (offsets >= start + REACH)):
                 prefetch(pixels, start + target.mask_ahead)
+                prefetch(pixels, start + target.mask_ahead + REACH)  # or each row's end would wait for memory
                 labels = pick_bytes(pixels, start, offsets - start) & 0xFF
             else:
                 prefetch_tile_below(pixels, target.mask_ahead, work, at + i)
