@@ -78,3 +78,14 @@ def test_tiles_that_a_border_hides(inner, sides, dtype):
     expected = cv2.copyMakeBorder(before["image"], top, bottom, left, right, cv2.BORDER_CONSTANT, value=(77,) * 3)
     assert np.abs(result["image"].astype(int) - expected).max() <= 1
     assert np.array_equal(result["mask"], np.pad(before["mask"], ((top, bottom), (left, right)), constant_values=5))
+
+
+@pytest.mark.parametrize("bands", [1, 3, 4])
+def test_a_resize_reads_nothing_beyond_its_taps(bands):
+    image = speckled(64, 64, bands, "float32")
+    image[:, 50:], image[30, 20] = np.nan, np.inf
+    pipe = aw.Compose([aw.Crop(0, 0, 50, 64), aw.Resize(40, 40)])
+    result = pipe(image=image)["image"]
+    assert np.array_equal(result, pipe(image=image[:, :50].copy())["image"])
+    touched = cv2.resize(np.isinf(image[:, :50, 0]).astype(np.float32), (40, 40)) > 0
+    assert np.array_equal(np.isinf(result).all(axis=2), touched)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_a_launch_that_needs_more_scratch_than_the_crew_has(monkeypatch):
     redone, plain = [], crew.call_kernel
     monkeypatch.setattr(crew, "call_kernel", lambda arguments: redone.append(plain(arguments)))
     images = [speckled(4, width, seed=width) for width in (30, 20_000, 50, 30_000, 70)]
-    assert_as_single_calls(aw.Compose([aw.Resize(2, 8)]), images, [image[..., 0] for image in images])
+    assert_as_single_calls(aw.Compose([aw.Resize(2, 8)]), images, [image[..., 0] % 3 for image in images])
     assert len(redone) == 2
 
 
@@ -97,3 +98,22 @@ def test_a_child_that_was_forked_while_the_crew_was_busy_gets_its_own():
         child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("ops", [[aw.Resize(16, 16)], [aw.PixelDropout(p=1), aw.ToTensorV2()]], ids=["copies", "data"])
+def test_waiting_launches_hold_little(ops):
+    """Neither copies of masks that aren't contiguous, nor each sample's overlay, pile up."""
+    image, pipe = speckled(512, 512), aw.Compose(ops, seed=0)
+    images, masks = [image[..., :1].copy()] * 200, [image[..., 0]] * 200 if len(ops) == 1 else None
+    pipe.batch(images[:4], threads=4)
+    tracemalloc.start()
+    result = pipe.batch(images, masks, threads=4)["images"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - result.nbytes < (10 if masks else 100) * 2**20
+
+
+def test_a_batch_inside_a_batch():
+    inner = aw.Compose([ZOOM], seed=0)
+    nested = aw.Lambda(image=lambda image, **_: inner.batch([image] * 4, key=0, threads=4)["images"][3], p=0.3)
+    assert_as_single_calls(aw.Compose([ZOOM, nested], seed=0), IMAGES, MASKS)

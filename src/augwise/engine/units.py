@@ -1,7 +1,7 @@
 """What an image's numbers mean: its dtype, each band's value range and nodata, and which bands are colour."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -49,6 +49,7 @@ class Units:
         self.rgb = rgb
         self._find_ranges = find_ranges
         self._ranges: Sequence[Range] = ()
+        self._common: Units | None = None
         self._fills: dict[int, tuple[Paint, list[float]]] = {}
         self._rescaled: tuple[Rescale | None, Any] = None, None
 
@@ -58,11 +59,14 @@ class Units:
             self._ranges = self._find_ranges()
         return self._ranges
 
-    @cached_property
+    @property
     def common(self) -> "Units | None":
         """The units of one band, if all have the same range."""
-        first = self.ranges[:1]
-        return Units(self.dtype, self.nodata[:1], None, lambda: first) if len(set(self.ranges)) == 1 else None
+        # Not a cached_property, whose lock would be held while the image is measured, and so hang a forked child.
+        if self._common is None and len(set(self.ranges)) == 1:
+            first = self.ranges[:1]
+            self._common = Units(self.dtype, self.nodata[:1], None, lambda: first)
+        return self._common
 
     def at_nodata(self, image: np.ndarray) -> np.ndarray:
         """Which values of an HWC image equal their band's declared nodata."""

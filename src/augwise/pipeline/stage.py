@@ -1,6 +1,7 @@
 """Runs ops that don't mix on a batch, each sample into its place in one stacked array."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from augwise.pipeline.settings import Settings
 from augwise.pipeline.threads import cores, count_threads, for_each
 
 Drawn = tuple[int, Frame, np.ndarray, Units]  # a sample's number, its frame once drawn, its HWC image and its units
-SMALL = 2**16  # bytes of a sample that is nearly all Python, so that a second thread would only spin
-LARGE = 2**20  # values in a result whose Python no longer counts
+SMALL_BYTES = 2**16  # of a sample that is nearly all Python, so that a second thread would only spin
+LARGE_VALUES = 2**20  # in a result whose Python no longer counts
 RUN = 32  # samples that are drawn before any is executed
 FOLLOWERS = "masks", "soft_masks", "blended_masks"
 
@@ -52,14 +53,14 @@ class Stage:
 
     def run(self, threads: int | None) -> Batch:
         image, result = self.first[2], self.images[0]
-        wanted = 1 if threads is None and max(image.nbytes, result.nbytes) < SMALL else count_threads(threads)
+        wanted = 1 if threads is None and max(image.nbytes, result.nbytes) < SMALL_BYTES else count_threads(threads)
         helpers = min(wanted, cores(), len(self.paths)) - 1
-        # The crew only launches, so it is no help where much of the work is in copies, ranges or soft masks.
-        ready = image.flags.c_contiguous and (image.dtype == UINT8 or self.pipe.value_range) and not self.softens
-        if result.size <= LARGE and wanted == 1:
-            for drawn in self.in_runs(RUN):
+        # The crew only launches, so it is no help where much of the work is to measure ranges or move soft masks.
+        ready = (image.dtype == UINT8 or self.pipe.value_range) and not self.softens
+        if result.size <= LARGE_VALUES and wanted == 1:
+            for drawn in chain.from_iterable(self.in_runs(RUN)):
                 self.execute(*drawn)
-        elif result.size <= LARGE and helpers and ready:
+        elif result.size <= LARGE_VALUES and helpers and ready:
             self.with_crew(helpers, wanted)
         else:
             self.on_threads([self.first], 1, wanted)
@@ -67,21 +68,21 @@ class Stage:
         fields: dict[str, Any] = self.followers | self.layout
         return Batch(self.images[..., 0] if flat else self.images, labels=self.labels, units=self.units, **fields)
 
-    def in_runs(self, length: int) -> Iterator[Drawn]:
+    def in_runs(self, length: int) -> Iterator[list[Drawn]]:
         """Draws ahead, since the CPU predicts the interpreter far better on one job many times than on two in turn."""
-        yield self.first
+        yield [self.first]
         start = 1
         while start < len(self.paths):
-            yield from list(map(self.draw, range(start, min(start + length, len(self.paths)))))
+            yield list(map(self.draw, range(start, min(start + length, len(self.paths)))))
             start, length = start + length, min(2 * length, RUN)
 
     def on_threads(self, drawn: list[Drawn], start: int, threads: int) -> None:
         """Runs the samples that are drawn already, and those from `start` on."""
 
-        def work(index: int) -> None:
-            self.execute(*(drawn[index - start] if index < start else self.draw(index)))
+        def work(number: int) -> None:
+            self.execute(*(drawn[number] if number < len(drawn) else self.draw(start + number - len(drawn))))
 
-        for_each(work, range(start - len(drawn), len(self.paths)), threads)
+        for_each(work, range(len(drawn) + len(self.paths) - start), threads)
 
     def with_crew(self, helpers: int, threads: int) -> None:
         posted: list[tuple[int, Frame]] = []
@@ -98,13 +99,16 @@ class Stage:
         Those that must `follow` once the crew is done are added to `posted`.
         """
         others: list[Drawn] = []
-        for seen, drawn in enumerate(self.in_runs(2), 1):  # short runs at first, so that the crew starts soon
-            if not self.post(crew.post, *drawn):
-                others.append(drawn)
-                if 2 * len(others) > seen + 2:
-                    break
-            elif self.follows:
-                posted.append(drawn[:2])
+        seen = 0
+        for drawn_run in self.in_runs(2):  # short runs at first, so that the crew starts soon
+            for drawn in drawn_run:
+                if not self.post(crew.post, *drawn):
+                    others.append(drawn)
+                elif self.follows:
+                    posted.append(drawn[:2])
+            seen += len(drawn_run)
+            if 2 * len(others) > seen + 2:
+                break
         while others and crew.behind:
             self.execute(*others.pop())
         return others, seen

@@ -19,24 +19,29 @@ from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.launch import Arguments, call_kernel
 
 _NAP = 1e-4  # seconds
+_MOST_HELD = 1 << 23  # bytes of overlays, fields and curves that may wait
 _SCRATCH = 5 << 20  # bytes for each thread, of which only the pages that are used take memory
 
 
 class Crew:
     def __init__(self) -> None:
-        self.busy = threading.Lock()
+        self.busy = threading.RLock()  # so that an interrupt which leaves it held doesn't lock its own thread out
         self._post, self._serve = T.posting().call, T.serving().call
         self._board, self._scratch = np.zeros(T.SIZE, np.int64), np.empty(_SCRATCH, np.uint8)
         self._board[T.KERNEL] = compiled().address
-        self._helpers = 0
+        self._helpers = self._held = 0
         self._posted: list[Arguments] = []  # keeps their buffers alive, even past an interrupt
 
     def call_up(self, helpers: int) -> None:
         for number in range(self._helpers, helpers):
             self._board[T.BELLS + number], self._helpers = new_bell(), number + 1
-            arguments = self._board, np.empty_like(self._scratch), number
-            threading.Thread(target=self._serve, args=arguments, name="augwise-crew", daemon=True).start()
+            arguments = number, threading.get_native_id()
+            threading.Thread(target=self._help, args=arguments, name="augwise-crew", daemon=True).start()
         self._board[T.HELPERS] = helpers
+
+    def _help(self, number: int, poster: int) -> None:
+        if threading.get_native_id() != poster:  # under gevent it is no thread, and would never hand back
+            self._serve(self._board, np.empty_like(self._scratch), number)
 
     @property
     def behind(self) -> bool:
@@ -45,8 +50,9 @@ class Crew:
 
     def post(self, arguments: Arguments) -> None:
         """As `call_kernel`, but the result is there only after `finish`."""
-        if len(self._posted) == T.SLOTS:
+        if len(self._posted) == T.SLOTS or self._held > _MOST_HELD:
             self.finish()
+        self._held += arguments[2].nbytes
         self._posted.append(arguments)
         self._post(self._board, arguments)
 
@@ -54,7 +60,7 @@ class Crew:
         board = self._board
         while not self._serve(board, self._scratch, T.POSTER):
             time.sleep(_NAP)
-        posted, self._posted = self._posted, []
+        posted, self._posted, self._held = self._posted, [], 0
         if board[T.REFUSED]:  # they need more scratch memory than the crew has
             board[T.REFUSED] = 0
             for ticket, arguments in enumerate(posted, board[T.POSTED] - len(posted)):

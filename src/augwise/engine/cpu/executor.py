@@ -63,6 +63,8 @@ def post(
     mask_out: np.ndarray | None,
 ) -> bool:
     """Where `run` would make the image in one launch, leaves that to `call`, which may put it off. Says if it did."""
+    if not (image.flags.c_contiguous and (mask is None or mask.flags.c_contiguous)):
+        return False  # copies would pile up
     jobs = plan(steps, image.shape[0], image.shape[1])
     if len(jobs) != 1 or not isinstance(job := jobs[0], Pass) or image.dtype not in DTYPES:
         return False

@@ -1,6 +1,7 @@
 """Resizing without turning. Every row samples the same columns, so the two axes can be done one after the other.
 
-Tiles span the frame's width here. Only the first has all its coordinates; the others have one y every `y_step` values.
+Tiles span the frame's width here. Each of a tile's rows has its y every `y_step` values. The first that is read has
+all its coordinates.
 """
 
 import numpy as np
@@ -38,7 +39,6 @@ from augwise.engine.cpu.kernel.memory import (
 )
 
 STARTS, WEIGHTS = range(2)  # its own work rows: where each pixel's first tap is in the line, and a row for each tap
-SPARE_TAPS = 4  # of no weight, since taps are read up to five at a time
 
 
 @inline
@@ -52,8 +52,8 @@ def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, own: np.
             weight = tap(x, source.width, source.weights, table[0], taps, number)[1]
             store(own, WEIGHTS + number, i, weight)
             whole += weight
-        for number in range(taps + SPARE_TAPS):
-            store(own, WEIGHTS + number, i, load(own, WEIGHTS + number, i) / whole if number < taps else spread(0.0))
+        for number in range(taps):
+            store(own, WEIGHTS + number, i, load(own, WEIGHTS + number, i) / whole)
 
 
 @for_each_dtype
@@ -64,10 +64,12 @@ def _add_rows(values: np.ndarray, source: Source, work: np.ndarray, count: int, 
     for i in range(0, source.width * source.bands, RUN):
         sums = (zero, zero, zero, zero) if fresh else read_square(line, i, LANES, 2 * LANES)
         for number in range(count):
-            at = (int_at(work, L.OFFSETS, number) >> to_items) + i
+            at, weight = (int_at(work, L.OFFSETS, number) >> to_items) + i, float_at(work, L.DOWN, number)
+            if values.itemsize == 4 and weight == 0.0:  # or an infinity would become NaN
+                continue
             for further in range(0, RUN, CACHE_LINE >> to_items):
                 prefetch(values, at + ahead + further)
-            sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), float_at(work, L.DOWN, number))
+            sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), weight)
         for k in range(4):
             write(line, i + k * LANES, sums[k], LANES)
 
@@ -98,7 +100,8 @@ def _across_grey(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> F
     for number in range(0, source.taps_x, 4):
         words = fetch4(line, 4 * number, own, STARTS, i)
         for k in range(4):
-            v += from_bits(words[k]) * load(own, WEIGHTS + number + k, i)
+            if number + k < source.taps_x:
+                v += from_bits(words[k]) * load(own, WEIGHTS + number + k, i)
     return v
 
 
@@ -108,7 +111,8 @@ def _across_three(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> 
     for number in range(0, source.taps_x, 5):
         words = fetch16(line, 12 * number, own, STARTS, i)
         for k in range(5):
-            a, b, c, _ = add_run((a, b, c, c), _floats(words, 3 * k), load(own, WEIGHTS + number + k, i))
+            if number + k < source.taps_x:
+                a, b, c, _ = add_run((a, b, c, c), _floats(words, 3 * k), load(own, WEIGHTS + number + k, i))
     return a, b, c, c
 
 
@@ -145,8 +149,6 @@ def read_separable(
     if fresh:
         _weigh_columns(source, table, work, own, tile.pitch)
     for y in range(tile.rows):
-        end = (source.width + 2 * source.taps_x) * source.bands
-        write(line, end, spread(0.0), LANES)  # what spare taps read must be finite
         at, scale = y * tile.pitch, 1.0 / _blend_line(source, image, table, load(work, L.YS, y * y_step), work, line)
         if source.bands == 1:
             for i in range(0, tile.pitch, LANES):
