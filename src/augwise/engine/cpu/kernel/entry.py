@@ -69,21 +69,13 @@ def _entry(sources: str) -> Callable[..., int]:
                     tile, strip, borders = _tile(target, top, left), rows_from(strips, kept), NONE
                     kept += target.kept_rows
                     if start == target.steps_at:
-                        located = tile
-                        if target.by_rows and top:
-                            located = Tile(top, 0, tile.rows, 1, LANES, tile.rows * LANES)  # each row's y will do
-                        if source.sampler != L.ROWS:
-                            borders = locate(located, moves, target.moves, data, work)
+                        borders, y_step = _locate(source, target, tile, moves, data, work)
                         if target.mask_bytes:
-                            point_at_mask(source, target, tile, located.pitch, work)
-                            if borders:
-                                find_outside(moves, target.moves, work, tile.size)
-                            copy_pixels(mask, fills, mask_out, target, tile, work, borders != NONE)
+                            _copy_mask(source, target, tile, y_step, borders, moves, mask, fills, mask_out, work)
                         # Where a border takes all, its fill replaces whatever the strip holds.
                         if source.sampler != L.NO_IMAGE and borders != ALL:
-                            pitch = located.pitch
-                            if not _read(source, image, table, target, tile, pitch, fresh, work, line, strip, out):
-                                if pitch != tile.pitch:
+                            if not _read(source, image, table, target, tile, y_step, fresh, work, line, strip, out):
+                                if y_step != tile.pitch:
                                     locate(tile, moves, target.moves, data, work)
                                 read_taps(source, image, table, work, strip, tile.size)
                             fresh = False
@@ -105,6 +97,33 @@ def _entry(sources: str) -> Callable[..., int]:
             start = end + int(table[end + 1])
 
     return run
+
+
+@pasted
+def _locate(source: Source, target: Target, tile: Tile, moves: Array, data: Array, work: Array) -> tuple[int, int]:
+    """As `locate`, for no more of the tile than is needed. Also gives how far apart its rows' coordinates are."""
+    if target.by_rows and tile.top:
+        tile = Tile(tile.top, 0, tile.rows, 1, LANES, tile.rows * LANES)
+    return NONE if source.sampler == L.ROWS else locate(tile, moves, target.moves, data, work), tile.pitch
+
+
+@pasted
+def _copy_mask(
+    source: Source,
+    target: Target,
+    tile: Tile,
+    y_step: int,
+    borders: int,
+    moves: Array,
+    mask: Array,
+    fills: Array,
+    out: Array,
+    work: Array,
+) -> None:
+    point_at_mask(source, target, tile, y_step, work)
+    if borders != NONE:
+        find_outside(moves, target.moves, work, tile.size)
+    copy_pixels(mask, fills, out, target, tile, work, borders != NONE)
 
 
 @pasted
