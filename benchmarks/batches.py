@@ -13,6 +13,7 @@ from benchmarks.workloads import MAIN, TINY
 
 LIBRARIES = OURS, "albumentations", "albumentationsx", "augrs-py", "variopinta"
 OWN_BATCH = OURS, "augrs-py"
+LONG = replace(MAIN[0], name="crop-128")  # shows how much of a small batch's time is its start and end
 
 
 def ways(first: Worker, second: Worker | None, size: int) -> Iterator[Entry]:
@@ -49,12 +50,12 @@ def markdown(rows: list[Row]) -> str:
 
 
 def main() -> None:
-    with Command("batches", __doc__, (*MAIN, TINY), libraries=LIBRARIES, seconds=8) as command:
+    with Command("batches", __doc__, (*MAIN, LONG, TINY), libraries=LIBRARIES, seconds=8) as command:
         first = command.start(command.libraries, pinned=False)
         second = command.start([name for name in command.libraries if name != OURS], pinned=False)
         rows = []
         for workload in command.workloads:
-            size = 256 if workload is TINY else 32
+            size = {TINY.name: 256, LONG.name: 128}.get(workload.name, 32)
             entries = [entry for name, worker in first.items() for entry in ways(worker, second.get(name), size)]
             rows.append(race(workload, command.inputs.samples(workload.source), entries, command.options.seconds))
             progress(f"{workload.name}: {tables.times(best_ways(rows[-1], 2).ratio())} on two cores")

@@ -95,35 +95,38 @@ def _blend_line(
 
 
 @inline
-def _across_grey(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> Floats:
-    v = spread(0.0)
-    for number in range(0, source.taps_x, 4):
-        words = fetch4(line, 4 * number, own, STARTS, i)
-        for k in range(4):
-            if number + k < source.taps_x:
-                v += from_bits(words[k]) * load(own, WEIGHTS + number + k, i)
-    return v
+def _add_taps(
+    line: np.ndarray,
+    own: np.ndarray,
+    first: int,
+    count: int,
+    bands: int,
+    scale: float,
+    strip: np.ndarray,
+    at: int,
+    pitch: int,
+) -> None:
+    """Adds the taps that one read holds to a row of the strip: four of one band, five of three, or else one.
 
-
-@inline
-def _across_three(source: Source, line: np.ndarray, own: np.ndarray, i: int) -> Four:
-    a = b = c = spread(0.0)
-    for number in range(0, source.taps_x, 5):
-        words = fetch16(line, 12 * number, own, STARTS, i)
-        for k in range(5):
-            if number + k < source.taps_x:
-                a, b, c, _ = add_run((a, b, c, c), _floats(words, 3 * k), load(own, WEIGHTS + number + k, i))
-    return a, b, c, c
-
-
-@inline
-def _across_four(source: Source, line: np.ndarray, band: int, own: np.ndarray, i: int) -> Four:
+    They start at number `first`, from which `count` are left.
+    """
     zero = spread(0.0)
-    sums = zero, zero, zero, zero
-    for number in range(source.taps_x):
-        words = fetch4(line, 4 * (number * source.bands + band), own, STARTS, i)
-        sums = add_run(sums, _floats(words, 0), load(own, WEIGHTS + number, i))
-    return sums
+    for i in range(0, pitch, LANES):
+        sums = zero, zero, zero, zero
+        if bands == 1:
+            few = fetch4(line, 0, own, STARTS, i)
+            for k in range(4):
+                if k < count:
+                    sums = add_run(sums, _floats(few + few, k), load(own, WEIGHTS + first + k, i))
+        elif bands == 3:
+            many = fetch16(line, 0, own, STARTS, i)
+            for k in range(5):
+                if k < count:
+                    sums = add_run(sums, _floats(many, 3 * k), load(own, WEIGHTS + first + k, i))
+        else:
+            sums = add_run(sums, _floats(fetch4(line, 0, own, STARTS, i), 0), load(own, WEIGHTS + first, i))
+        for band in range(bands):
+            store(strip, band, at + i, sums[band] * scale + (load(strip, band, at + i) if first else zero))
 
 
 @inline
@@ -150,17 +153,15 @@ def read_separable(
         _weigh_columns(source, table, work, own, tile.pitch)
     for y in range(tile.rows):
         at, scale = y * tile.pitch, 1.0 / _blend_line(source, image, table, load(work, L.YS, y * y_step), work, line)
-        if source.bands == 1:
-            for i in range(0, tile.pitch, LANES):
-                store(strip, 0, at + i, _across_grey(source, line, own, i) * scale)
-        elif source.bands == 3:
-            for i in range(0, tile.pitch, LANES):
-                sums = _across_three(source, line, own, i)
-                for k in range(3):
-                    store(strip, k, at + i, sums[k] * scale)
+        taps, bands = source.taps_x, source.bands
+        if bands == 1:
+            for first in range(0, taps, 4):
+                _add_taps(rest(line, first), own, first, taps - first, 1, scale, strip, at, tile.pitch)
+        elif bands == 3:
+            for first in range(0, taps, 5):
+                _add_taps(rest(line, 3 * first), own, first, taps - first, 3, scale, strip, at, tile.pitch)
         else:
-            for band in range(0, source.bands, 4):
-                for i in range(0, tile.pitch, LANES):
-                    sums = _across_four(source, line, band, own, i)
-                    for k in range(4):
-                        store(strip, band + k, at + i, sums[k] * scale)
+            for band in range(0, bands, 4):
+                for first in range(taps):
+                    run, rows = rest(line, first * bands + band), rows_from(strip, band)
+                    _add_taps(run, own, first, 1, 4, scale, rows, at, tile.pitch)
