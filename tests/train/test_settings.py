@@ -59,9 +59,10 @@ def test_depthwise_networks_use_bfloat16_only_where_it_is_faster(name, dtype, mo
     assert mixed_dtype(timm.create_model(name), torch.device("cpu")) == dtype
 
 
-def test_a_mobilenet_gets_a_lower_rate_as_a_classifier(disc_data, tmp_path):
-    rates = [resolved(data, model="mobilenetv3_small_100").lr for data in (opened(class_folders(tmp_path)), disc_data)]
-    assert rates == [3e-4, 1e-3]
+@pytest.mark.parametrize("trial", [False, True])
+def test_a_mobilenet_gets_a_lower_rate_as_a_classifier(disc_data, tmp_path, trial):
+    given, classes = TrainSettings(device="cpu", model="mobilenetv3_small_100"), opened(class_folders(tmp_path))
+    assert [resolve(given, *data, trial=trial).lr for data in (classes, disc_data)] == [3e-4, 1e-3]
 
 
 def test_photos_cut_into_patches_are_never_resized(disc_folder):

@@ -100,7 +100,7 @@ def resolve(
     pretrained = name is not None and model not in PLAIN and given.weights != "random"
     photos = dataset.spec.dtype == "uint8" and dataset.spec.bands in (1, 3) and not dataset.raster
     # At the usual rate, a MobileNet classifier can lose its pretraining and stay near chance.
-    fragile = pretrained and not (segmenting or trial) and model.startswith("mobilenet")
+    fragile = pretrained and not segmenting and model.startswith("mobilenet")
     lr = given.lr or (budget.lr if model == budget.model else 3e-4 if fragile else _usual_rate(name))
     defaults = TrainSettings(
         model=model,
