@@ -38,8 +38,8 @@ class Stage:
         tensor, transpose_mask = batch.tensor or frame.tensor, batch.transpose_mask or frame.transpose_mask
         self.planar, self.units = last and tensor, [frame.units] * count
         self.images = blocks.empty((count, *self.shape_of(frame)), frame.units.dtype)
-        self.followers = {
-            name: blocks.empty((count, frame.height, frame.width, *given[0].shape[2:]), given[0].dtype)
+        self.followers = {  # not pooled, where they would push out the images' blocks
+            name: np.empty((count, frame.height, frame.width, *given[0].shape[2:]), given[0].dtype)
             for name in FOLLOWERS
             if (given := getattr(batch, name)) is not None
         }
