@@ -1,7 +1,4 @@
-"""Matrices as plain tuples, which Python multiplies several times faster than NumPy does, and builders of `Warp`s.
-
-They hold floats where they can, since Python is far slower at mixing those with ints.
-"""
+"""Matrices as plain tuples, which Python multiplies several times faster than NumPy does, and builders of `Warp`s."""
 
 from functools import lru_cache
 from math import hypot

@@ -74,7 +74,7 @@ class Stream:
         return value if self.log is None else self.note(name, value)
 
     def offset(self, most: int, name: str = "") -> int:
-        """`integer((0, most))`, for an int, in half the time."""
+        """`integer((0, most))`, for an int, without its checks."""
         value = self.word() * (most + 1) >> 32
         return value if self.log is None else self.note(name, value)
 

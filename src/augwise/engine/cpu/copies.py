@@ -31,7 +31,7 @@ def copy_through(job: Pass, pixels: np.ndarray, fills: Sequence[bytes]) -> np.nd
 
 @jit
 def copy_bands(source: np.ndarray, taken: np.ndarray, target: np.ndarray, places: np.ndarray) -> None:
-    """target[..., places] = source[..., taken], in a third of NumPy's time."""
+    """target[..., places] = source[..., taken], which NumPy is slow at."""
     for y in range(len(source)):
         for k in range(len(taken)):
             old, new = source[y, :, taken[k]], target[y, :, places[k]]

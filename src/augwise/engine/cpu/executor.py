@@ -70,12 +70,11 @@ def post(
         return False
     if not (planar or job.interpolation) or (not job.upright and job.footprint != PLAIN):
         return False
-    if mask is None or mask_out is None:
-        launch(job, image, units, None, (), planar, out, None, call)
-    elif job.interpolation and not any(map(labels.paints, job.pixels)):
+    if mask is not None and job.interpolation and not any(map(labels.paints, job.pixels)):
         launch(job, image, units, mask, labels.fills(mask, job.moves, ignore_index), planar, out, mask_out, call)
-    else:
-        launch(job, image, units, None, (), planar, out, None, call)
+        return True
+    launch(job, image, units, None, (), planar, out, None, call)
+    if mask is not None and mask_out is not None:
         mask_out[...] = _follow(job, [], [mask], ignore_index)[0]
     return True
 
