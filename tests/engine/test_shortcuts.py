@@ -89,3 +89,16 @@ def test_a_resize_reads_nothing_beyond_its_taps(bands):
     assert np.array_equal(result, pipe(image=image[:, :50].copy())["image"])
     touched = cv2.resize(np.isinf(image[:, :50, 0]).astype(np.float32), (40, 40)) > 0
     assert np.array_equal(np.isinf(result).all(axis=2), touched)
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "area", "cubic", "lanczos"])
+@pytest.mark.parametrize("size", [(150, 330), (57, 125), (31, 97), (40, 64), (9, 63), (200, 61), (8, 100), (1, 70)])
+@pytest.mark.parametrize("border", ["constant", "reflect_101", "wrap"])
+@pytest.mark.usefixtures("dirty_scratch")
+def test_grey_bytes_are_resized_as_their_floats_are(interpolation, size, border):
+    image, flat = speckled(130, 257, 1), np.full((130, 257, 1), 201, np.uint8)
+    ops = [aw.Crop(1, 2, 257, 129), aw.Resize(*size, interpolation), aw.HorizontalFlip(p=1)]
+    ops += [aw.Pad((21, 0, 5, 0), border_mode=border, fill=201), aw.ToFloat(1)]
+    pipe = aw.Compose(ops, value_range=(0, 255))
+    assert np.abs(pipe(image=image)["image"] - pipe(image=image.astype("f4"))["image"]).max() < 0.07
+    assert np.abs(pipe(image=flat)["image"] - 201).max() < 1e-3

@@ -4,6 +4,8 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.direct import is_direct
+from augwise.engine.cpu.kernel.fetch import CAN_PICK
+from augwise.engine.cpu.kernel.grey import MOST_STEP, PAIR_ROWS
 from augwise.engine.cpu.kernel.lanes import LANES, inline, kernel
 from augwise.engine.cpu.kernel.layout import Request, Source, Target
 from augwise.engine.cpu.kernel.upright import UPRIGHT_ROWS
@@ -17,8 +19,17 @@ CACHED = 1 << 22  # bytes of a result that are worth keeping in cache
 
 
 @inline
-def _sampler(asked: Request, plain: bool) -> int:
-    """`plain` says that no more than four source pixels make each value."""
+def _has_move(asked: Request, table: np.ndarray, place: int, code: int) -> bool:
+    """Whether one has that kind (at place 0) or border mode (at 1)."""
+    found = False
+    for move in range(asked.moves):
+        found |= table[L.MOVES_AT + move * L.MOVE_SIZE + place] == code
+    return found
+
+
+@inline
+def _sampler(asked: Request, table: np.ndarray) -> int:
+    plain = asked.weights <= L.BOX and table[0] == 1 and table[1] == 1  # no more than four pixels make each value
     if not asked.bands:
         return L.NO_IMAGE
     small = asked.dtype == L.UINT8 and asked.bands <= 4 and not asked.nodata_at
@@ -31,7 +42,8 @@ def _sampler(asked: Request, plain: bool) -> int:
     if asked.weights < L.BOX:
         return L.NEAREST
     if asked.upright and not asked.nodata_at:
-        return L.SEPARABLE
+        close = abs(table[2]) <= MOST_STEP and table[1] < LANES - 1 and not _has_move(asked, table, 1, L.WRAP)
+        return L.GREY if CAN_PICK and small and asked.bands == 1 and close else L.SEPARABLE
     return L.TAPS if not plain else L.BILINEAR_BYTES if small else L.BILINEAR
 
 
@@ -46,9 +58,8 @@ def _taps(weights: int, footprint: float) -> int:
 def _tile_width(asked: Request, sampler: int, table: np.ndarray) -> int:
     along, down = abs(table[2]), abs(table[4])
     most = STEEP_WIDTH if down > STEEP * along else TURNED_WIDTH if down else TILE
-    for move in range(asked.moves):
-        if table[L.MOVES_AT + move * L.MOVE_SIZE] == L.FIELD and most > FIELD_WIDTH:
-            most = FIELD_WIDTH
+    if most > FIELD_WIDTH and _has_move(asked, table, 0, L.FIELD):
+        most = FIELD_WIDTH
     whole = (asked.width + LANES - 1) & -LANES
     return whole if sampler >= L.SEPARABLE or whole < most else most
 
@@ -71,7 +82,7 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
         takes_mean, fills = takes_mean or table[at] == L.MEAN, fills or table[at] == L.FILL
         at, last, steps = at + int(table[at + 1]), at, steps + (table[at] != L.UNITS)
     weights = asked.weights
-    sampler = _sampler(asked, weights <= L.BOX and table[0] == 1 and table[1] == 1)
+    sampler = _sampler(asked, table)
     closing_at = last if last and asked.planar and table[last] == L.RESCALE else 0
     if not mask_bytes and is_direct(asked, table, steps, last):
         sampler, closing_at = L.DIRECT, last
@@ -107,7 +118,7 @@ def scratch_sizes(asked: Request, source: Source, target: Target) -> tuple[int, 
     size = line = target.tile_height * target.tile_width
     work_rows = L.COVERAGE + target.moves
     if source.sampler >= L.SEPARABLE:
-        work_rows += UPRIGHT_ROWS + source.taps_x
+        work_rows += UPRIGHT_ROWS + source.taps_x * (PAIR_ROWS if source.sampler == L.GREY else 1)
         line += source.width + 2 * source.taps_x
     tiles = 1
     if target.kept_rows:

@@ -40,21 +40,23 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
     Returns how much of the tile such borders take: NONE, SOME or ALL. With ALL, the coordinates mean nothing.
     """
     borders, lanes = NONE, count_up()
-    for column in range(0, tile.pitch, LANES):
-        for row in range(tile.rows):
-            store(work, L.XS, row * tile.pitch + column, to_floats(lanes + (tile.left + column)) + 0.5)
-            store(work, L.YS, row * tile.pitch + column, spread(tile.top + row + 0.5))
     corner_x = to_floats((lanes & 1) * (tile.pitch - 1) + tile.left) + 0.5
     corner_y = to_floats((lanes >> 1 & 1) * (tile.rows - 1) + tile.top) + 0.5
+    # A matrix keeps a tile convex. So if its corners stay inside the frame, no pixel of it needs the border.
+    pending, joined, frame = count, (1.0, 0.0, 0.0, 0.0, 1.0, 0.0), (np.inf, np.inf)
+    while pending and moves[(pending - 1) * L.MOVE_SIZE] == L.AFFINE:
+        move = rest(moves, (pending - 1) * L.MOVE_SIZE)
+        x, y = _through(L.AFFINE, _matrix(move), corner_x, corner_y)
+        if _strays(x, y, move):
+            break
+        pending, joined, frame, corner_x, corner_y = pending - 1, _then(joined, move), (move[2], move[3]), x, y
+    _lay(tile, joined, frame, work)
     inside = True
-    for index in range(count - 1, -1, -1):
+    for index in range(pending - 1, -1, -1):
         move = rest(moves, index * L.MOVE_SIZE)
-        kind, mode, height, width = int(move[0]), int(move[1]), move[2], move[3]
-        matrix = move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
-        # A matrix keeps a tile convex. So if its corners stay inside the frame, no pixel of it needs the border.
+        kind, mode, height, width, matrix = int(move[0]), int(move[1]), move[2], move[3], _matrix(move)
         corner_x, corner_y = _through(kind, matrix, corner_x, corner_y)
-        strays = (_confine(corner_x, width) != corner_x) | (_confine(corner_y, height) != corner_y)
-        if inside and kind != L.FIELD and not any_of(strays):
+        if inside and kind != L.FIELD and not _strays(corner_x, corner_y, move):
             for i in range(0, tile.size, LANES):
                 x, y = _through(kind, matrix, load(work, L.XS, i), load(work, L.YS, i))
                 store(work, L.XS, i, _confine(x, width))
@@ -85,6 +87,36 @@ def locate(tile: Tile, moves: np.ndarray, count: int, data: np.ndarray, work: np
             store(work, L.XS, i, u)
             store(work, L.YS, i, v)
     return borders
+
+
+@inline
+def _matrix(move: np.ndarray) -> tuple[float, ...]:
+    return move[4], move[5], move[6], move[7], move[8], move[9], move[10], move[11], move[12]
+
+
+@inline
+def _strays(x: Floats, y: Floats, move: np.ndarray) -> bool:
+    return any_of((_confine(x, move[3]) != x) | (_confine(y, move[2]) != y))
+
+
+@inline
+def _then(first: tuple[float, ...], move: np.ndarray) -> tuple[float, ...]:
+    """One affine map for `first`, and then the move's."""
+    a, b, c, d, e, f, _, _, _ = _matrix(move)
+    g, h, i, j, k, m = first
+    return a * g + b * j, a * h + b * k, a * i + b * m + c, d * g + e * j, d * h + e * k, d * i + e * m + f
+
+
+@inline
+def _lay(tile: Tile, matrix: tuple[float, ...], frame: tuple[float, float], work: np.ndarray) -> None:
+    """Fills XS and YS with the tile's centres, sent through an affine map into a frame of that height and width."""
+    a, b, c, d, e, f = matrix
+    for column in range(0, tile.pitch, LANES):
+        x, y = to_floats(count_up() + (tile.left + column)) + 0.5, spread(tile.top + 0.5)
+        for row in range(tile.rows):
+            store(work, L.XS, row * tile.pitch + column, _confine(x * a + (y * b + c), frame[1]))
+            store(work, L.YS, row * tile.pitch + column, _confine(x * d + (y * e + f), frame[0]))
+            y += 1.0
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
-from augwise.engine.cpu.kernel.fetch import CAN_PICK, pick_bytes
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, pick, window
 from augwise.engine.cpu.kernel.lanes import LANES, from_bits, inline, kernel, where
 from augwise.engine.cpu.kernel.layout import Request, Source
 from augwise.engine.cpu.kernel.maths import clip, next_in
@@ -20,7 +20,7 @@ from augwise.engine.cpu.kernel.memory import (
 from augwise.engine.cpu.kernel.values import colours, gaining, mixed, mixing, picking, rescaling
 
 AHEAD = 1024  # values to prefetch by
-# Work rows, each with the numbers for the values of sixteen pixels. PLACES is for `pick_bytes`.
+# Work rows, each with the numbers for the values of sixteen pixels. PLACES is for `pick`.
 FACTORS, OFFSETS, FLOORS, CEILINGS, PLACES = range(5)
 
 
@@ -58,7 +58,7 @@ def _scale_floats(
         for i in range(0, length, stride):
             prefetch(values, start + i + AHEAD)
             if CAN_PICK and picks:
-                v = from_bits(pick_bytes(rest_as(values, 0, np.uint8), 4 * (start + i), load_ints(work, PLACES, 0)))
+                v = from_bits(pick(window(rest_as(values, 0, np.uint8), 4 * (start + i)), load_ints(work, PLACES, 0)))
             else:
                 v = read(values, start + i)
             scaled = v * load(work, FACTORS, k) + load(work, OFFSETS, k)

@@ -13,7 +13,9 @@ from augwise.engine.cpu.kernel.choices import choose, scratch_sizes
 from augwise.engine.cpu.kernel.coordinates import ALL, NONE, find_outside, locate, point_at_mask
 from augwise.engine.cpu.kernel.deep import read_deep
 from augwise.engine.cpu.kernel.direct import run_direct
+from augwise.engine.cpu.kernel.fetch import CAN_PICK
 from augwise.engine.cpu.kernel.gather import has_nan, read_nearest, read_rows, read_taps
+from augwise.engine.cpu.kernel.grey import read_grey
 from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Request, Source, Target, Tile
 from augwise.engine.cpu.kernel.loading import on_first_use
@@ -150,6 +152,8 @@ def _read(
         read_upright_bytes(source, image, target, tile, y_step, fresh, work, strip, closing, out)
     elif source.sampler == L.BILINEAR_BYTES:
         read_bilinear_bytes(source, image, work, strip, tile.size)
+    elif CAN_PICK and source.sampler == L.GREY:
+        read_grey(source, image, table, tile, y_step, fresh, work, L.COVERAGE + target.moves, line, strip)
     elif source.sampler == L.TAPS:
         return False
     else:

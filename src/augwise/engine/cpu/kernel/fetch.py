@@ -7,9 +7,9 @@ Bytes outside the array read as zero.
 from typing import Any
 
 from llvmlite import ir
-from numba.core import registry, types
+from numba.core import cgutils, types
 
-from augwise.engine.cpu.kernel.lanes import I32, INTS, LANES, broadcast, call_llvm, shuffle
+from augwise.engine.cpu.kernel.lanes import FEATURES, I32, INTS, LANES, broadcast, call_llvm
 from augwise.engine.cpu.kernel.memory import BYTE, INDEX, Call, define
 
 # As floats, x86 loads each word straight into its place in a vector.
@@ -88,17 +88,23 @@ fetch16 = _fetchers(LANES)[0]
 
 # Some CPUs can pick any 64 out of 128 neighbouring bytes in one instruction, which replaces a whole gather.
 REACH = 128
-CAN_PICK = "+avx512vbmi" in registry.cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_HALF = ir.VectorType(BYTE, REACH // 2)
+CAN_PICK = "+avx512vbmi" in FEATURES
+
+
+def _emit_window(call: Call) -> ir.Value:
+    halves = call.read_runs(_HALF, INDEX(_HALF.count))
+    return call.context.make_tuple(call.builder, call.result, [call.builder.bitcast(run, INTS.llvm) for run in halves])
 
 
 def _emit_pick(call: Call) -> ir.Value:
-    builder, run = call.builder, call.read_runs(ir.VectorType(BYTE, REACH))[0]
-    low, high = (shuffle(builder, run, run, range(start, start + 64)) for start in (0, 64))
-    places = builder.bitcast(call.values[2], low.type)
-    return builder.bitcast(
-        call_llvm(builder, "llvm.x86.avx512.vpermi2var.qi.512", low.type, low, places, high), INTS.llvm
-    )
+    builder = call.builder
+    parts = *cgutils.unpack_tuple(builder, call.values[0]), call.values[1]
+    low, high, places = (builder.bitcast(part, _HALF) for part in parts)
+    return builder.bitcast(call_llvm(builder, "llvm.x86.avx512.vpermi2var.qi.512", _HALF, low, places, high), INTS.llvm)
 
 
-# pick_bytes(array, i, places) replaces each byte of `places`, which is under REACH, by array[i + that]. Needs CAN_PICK.
-pick_bytes = define(lambda array, i, places: INTS, _emit_pick)
+# window(bytes, i) holds bytes[i : i + REACH], and pick(window, places) replaces each byte of `places` by the window's
+# byte at that place. It needs CAN_PICK.
+window = define(lambda array, i: types.UniTuple(INTS, 2), _emit_window)
+pick = define(lambda held, places: INTS, _emit_pick)

@@ -10,10 +10,11 @@ from typing import Any, TypeAlias, TypeVar
 
 from llvmlite import ir
 from numba import njit
-from numba.core import cgutils, config, types
+from numba.core import cgutils, config, registry, types
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 LANES = 16
+FEATURES = registry.cpu_target.target_context.codegen().magic_tuple()[2].split(",")  # of the CPU compiled for
 Floats: TypeAlias = Any  # for annotations: these values exist only in compiled code
 Ints: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -172,6 +173,8 @@ def _emit_total(builder: ir.IRBuilder, v: ir.Value) -> ir.Value:
 
 def _emit_dot_halves(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
     halves, wide = ir.VectorType(ir.IntType(16), 2 * LANES), ir.VectorType(I32, 2 * LANES)
+    if "+avx512bw" in FEATURES:  # LLVM finds this instruction in what follows, but not always
+        return call_llvm(builder, "llvm.x86.avx512.pmaddw.d.512", a.type, *(builder.bitcast(v, halves) for v in (a, b)))
     products = builder.mul(*(builder.sext(builder.bitcast(v, halves), wide) for v in (a, b)))
     return builder.add(*(shuffle(builder, products, products, range(half, 2 * LANES, 2)) for half in (0, 1)))
 

@@ -13,7 +13,7 @@ DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.in
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
 # Those from SEPARABLE on take tiles as wide as the frame.
-NO_IMAGE, DIRECT, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, UPRIGHT_BYTES = range(10)
+NO_IMAGE, DIRECT, ROWS, NEAREST, BILINEAR, BILINEAR_BYTES, DEEP, TAPS, SEPARABLE, GREY, UPRIGHT_BYTES = range(11)
 EXACT, CLOSEST, BOX, CUBIC, LANCZOS = range(5)  # a box one pixel wide is linear interpolation
 
 # The table starts with the footprint's width and height, and the map's derivative. The moves follow.

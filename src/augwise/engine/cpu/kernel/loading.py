@@ -1,8 +1,10 @@
 """Turns a kernel's entry point into machine code, once."""
 
+import gc
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +20,18 @@ class Compiled(NamedTuple):
     address: int  # for other compiled code to call, by Numba's convention
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Numba makes millions of objects, and searching them for cycles would take a tenth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **options: Any) -> Callable[[], Compiled]:
     """A function that gives the compiled code. That checks no types, so arguments must match the signature exactly.
 
@@ -31,7 +45,8 @@ def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **o
         for path in sorted(Path(__file__).parent.glob("*.py")):
             digest.update(path.read_bytes())
         function = jit(entry(digest.hexdigest()), **options)
-        call, code = function.compile(signature), function.get_compile_result(signature)
+        with _without_collecting():
+            call, code = function.compile(signature), function.get_compile_result(signature)
         return Compiled(call, code.library.get_pointer_to_function(code.fndesc.llvm_func_name))
 
     @cache

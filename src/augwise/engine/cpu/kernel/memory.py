@@ -215,9 +215,12 @@ class Call:
     def narrow(self, value: ir.Value) -> ir.Value:
         if self.types[0].dtype == types.float32:
             return value
-        # Floats this large are whole numbers, so the sum is rounded, and its low bits are the value's.
-        rounded = self.builder.fadd(value, ir.Constant(value.type, [1.5 * 2**23] * LANES))
-        return self.builder.trunc(self.builder.bitcast(rounded, INTS.llvm), self.vector(LANES))
+        if (
+            value.type != INTS.llvm
+        ):  # floats this large are whole, so the sum is rounded, and its low bits are the value's
+            rounded = self.builder.fadd(value, ir.Constant(value.type, [1.5 * 2**23] * LANES))
+            value = self.builder.bitcast(rounded, INTS.llvm)
+        return self.builder.trunc(value, self.vector(LANES))
 
     def vector(self, count: int) -> ir.VectorType:
         return ir.VectorType(self.context.get_data_type(self.types[0].dtype), count)
@@ -249,7 +252,7 @@ def _emit_transposed(call: Call) -> ir.Value:
 transposed = define(lambda rows, row, i: types.UniTuple(FLOATS, LANES), _emit_transposed)
 
 # read(array, i) gives array[i:i + 16] as floats. write(array, i, floats, count) sets up to `count` items from i on,
-# rounding for an integer array, whose range the values must lie in.
+# rounding for an integer array, whose range the values must lie in. Of ints, it takes the low bits.
 read = define(lambda array, i: FLOATS, lambda call: call.widen(call.read_runs(call.vector(LANES))[0]))
 write = define(
     lambda array, i, lanes, count: types.none, lambda call: call.write_run(call.narrow(call.values[2]), call.index(3))
@@ -344,7 +347,7 @@ scatter4, scatter16 = _scatterer(4), _scatterer(LANES)
 
 def _emit_prefetch(call: Call) -> None:
     address = call.byte(call.array(0), call.builder.mul(call.index(1), call.itemsize))
-    call_llvm(call.builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
+    call_llvm(call.builder, "llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(3), I32(1))
 
 
 # prefetch(array, i) asks for array[i]'s cache line. It is only a hint, so any index is safe.

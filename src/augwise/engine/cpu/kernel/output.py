@@ -4,8 +4,8 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.coordinates import prefetch_tile_below
-from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch1, pick_bytes
-from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, to_floats, where
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch1, pick, window
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, where
 from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
@@ -17,6 +17,7 @@ from augwise.engine.cpu.kernel.memory import (
     rest_as,
     scatter4,
     scatter16,
+    store,
     stream,
     write,
     write_triples,
@@ -116,17 +117,25 @@ def _copy_row(
 def _copy_bytes_by_lanes(
     pixels: np.ndarray, fills: np.ndarray, out: np.ndarray, target: Target, tile: Tile, work: np.ndarray, bordered: bool
 ) -> None:
+    """The labels take their OFFSETS' places. Only their lowest bytes count."""
+    picked = 0
+    while CAN_PICK and picked < tile.size:  # for as long as the lanes lie close together in one row
+        offsets, start = load_ints(work, L.OFFSETS, picked), int_at(work, L.OFFSETS, picked) - REACH // 2
+        start = start if start > 0 else 0
+        if any_of((offsets - start) & -REACH != 0):
+            break
+        prefetch(pixels, start + target.mask_ahead)
+        prefetch(pixels, start + target.mask_ahead + REACH)  # or each row's end would wait for memory
+        store(work, L.OFFSETS, picked, pick(window(pixels, start), offsets - start))
+        picked += LANES
+    for i in range(picked, tile.size, LANES):
+        prefetch_tile_below(pixels, target.mask_ahead, work, i)
+        store(work, L.OFFSETS, i, fetch1(pixels, 0, work, L.OFFSETS, i)[0])
+    for move in range(target.moves if bordered else 0):
+        for i in range(0, tile.size, LANES):
+            hidden = load_ints(work, L.OUTSIDE, i) == move + 1
+            store(work, L.OFFSETS, i, where(hidden, fills[move], load_ints(work, L.OFFSETS, i)))
     for row in range(tile.rows):
         at, pixel = row * tile.pitch, (tile.top + row) * target.width + tile.left
         for i in range(0, tile.columns, LANES):
-            offsets, start = load_ints(work, L.OFFSETS, at + i), int_at(work, L.OFFSETS, at + i) - REACH // 2
-            if CAN_PICK and start >= 0 and not any_of((offsets < start) | (offsets >= start + REACH)):
-                prefetch(pixels, start + target.mask_ahead)
-                prefetch(pixels, start + target.mask_ahead + REACH)  # or each row's end would wait for memory
-                labels = pick_bytes(pixels, start, offsets - start) & 0xFF
-            else:
-                prefetch_tile_below(pixels, target.mask_ahead, work, at + i)
-                labels = fetch1(pixels, 0, work, L.OFFSETS, at + i)[0] & 0xFF
-            for move in range(target.moves if bordered else 0):
-                labels = where(load_ints(work, L.OUTSIDE, at + i) == move + 1, fills[move], labels)
-            write(out, pixel + i, to_floats(labels), tile.columns - i)
+            write(out, pixel + i, load_ints(work, L.OFFSETS, at + i), tile.columns - i)

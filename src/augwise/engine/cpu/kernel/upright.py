@@ -9,7 +9,7 @@ import numpy as np
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.bilinear import between, blend_across, both_weights, paired, share
 from augwise.engine.cpu.kernel.coordinates import SUBPIXELS
-from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch2, pick_bytes
+from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch2, pick, window
 from augwise.engine.cpu.kernel.lanes import LANES, any_of, first_of, inline, kernel, least, spread
 from augwise.engine.cpu.kernel.layout import Source, Target, Tile
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, int_at, load, load_ints, prefetch, rest_as, rows_from, store
@@ -45,7 +45,8 @@ def _blend_row(source: Source, bands: int, image: np.ndarray, row: int, own: np.
     for i in range(0, pitch, LANES):
         first, places = int_at(own, STARTS, i), load_ints(own, PLACES, i)
         if CAN_PICK and first >= 0:
-            pairs = pick_bytes(image, start + first, places), pick_bytes(image, start + first, places + 0x02020202)
+            held = window(image, start + first)
+            pairs = pick(held, places), pick(held, places + 0x02020202)
         else:
             low, high = fetch2(image, start, own, OFFSETS, i)
             pairs = paired(low, high, bands)
