@@ -97,7 +97,7 @@ def test_a_resize_reads_nothing_beyond_its_taps(bands):
 @pytest.mark.usefixtures("dirty_scratch")
 def test_grey_bytes_are_resized_as_their_floats_are(interpolation, size, border):
     image, flat = speckled(130, 257, 1), np.full((130, 257, 1), 201, np.uint8)
-    ops = [aw.Crop(1, 2, 257, 129), aw.Resize(*size, interpolation), aw.HorizontalFlip(p=1)]
+    ops = [aw.Crop(1, 2, 257, 129), aw.Resize(*size, interpolation=interpolation), aw.HorizontalFlip(p=1)]
     ops += [aw.Pad((21, 0, 5, 0), border_mode=border, fill=201), aw.ToFloat(1)]
     pipe = aw.Compose(ops, value_range=(0, 255))
     assert np.abs(pipe(image=image)["image"] - pipe(image=image.astype("f4"))["image"]).max() < 0.07
