@@ -68,13 +68,18 @@ class Units:
             self._common = Units(self.dtype, self.nodata[:1], None, lambda: first)
         return self._common
 
+    @property
+    def plain_bytes(self) -> bool:
+        """Whether the values are uint8, over the whole of its range."""
+        return self.dtype == UINT8 and all(band[:2] == (0, 255) for band in self.ranges)
+
     def at_nodata(self, image: np.ndarray) -> np.ndarray:
         """Which values of an HWC image equal their band's declared nodata."""
         return image == along_row(self.nodata, image)
 
     def missing(self, image: np.ndarray) -> np.ndarray | None:
         """Which values of an HWC image are nodata, or None if none is."""
-        found = np.isnan(image) if image.dtype.kind == "f" else None
+        found = np.isnan(image) if image.dtype.kind == "f" and np.isnan(image.min()) else None
         if self.has_nodata:
             declared = self.at_nodata(image)
             found = declared if found is None else found | declared

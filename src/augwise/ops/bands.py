@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
+from augwise.engine.cpu.barriers import MOST_CHANNELS
 from augwise.engine.steps import Call, OnBands, Step
 from augwise.ops.frame import Frame
 
@@ -28,9 +30,18 @@ def colour_values(frame: Frame, colour: Sequence[float], other: float) -> list[f
     return values
 
 
+def split(image: np.ndarray) -> Sequence[np.ndarray]:
+    """Each band as a contiguous plane. OpenCV is the quicker, where it can."""
+    return cv2.split(image) if image.shape[2] <= MOST_CHANNELS else list(np.moveaxis(image, 2, 0).copy())
+
+
+def merge(planes: Sequence[np.ndarray]) -> np.ndarray:
+    return cv2.merge(planes) if 1 < len(planes) <= MOST_CHANNELS else np.dstack(planes)
+
+
 def each_band(function: Function) -> Function:
     """Makes a function of one plane into a function of an HWC image."""
-    return lambda image: np.dstack([function(plane) for plane in np.moveaxis(image, 2, 0).copy()])
+    return lambda image: merge([function(plane) for plane in split(image)])
 
 
 def any_bands(function: Function) -> Function:
@@ -52,7 +63,7 @@ def call_with_valid(
     def call(image: np.ndarray, missing: np.ndarray | None) -> np.ndarray:
         if not apart:
             return function(image, valid(missing, slice(None)))
-        planes = enumerate(np.moveaxis(image, 2, 0).copy())
-        return np.dstack([function(plane, valid(missing, slice(band, band + 1))) for band, plane in planes])
+        planes = enumerate(split(image))
+        return merge([function(plane, valid(missing, slice(band, band + 1))) for band, plane in planes])
 
     return [Call(name, call, "bytes", sees_nodata=True)]

@@ -24,7 +24,7 @@ _FINE_BINS = 255 * 16 + 1  # for images deeper than bytes; every 255th of the ra
 
 def _histograms(image: np.ndarray, units: Units) -> np.ndarray:
     """Each band's valid values, counted. Those beyond the range count at its ends."""
-    plain = image.dtype == np.uint8 and all(band[:2] == (0, 255) for band in units.ranges)
+    plain = units.plain_bytes
     if plain and units.bands <= 4 and not units.has_nodata:
         return count_levels(image)
     if image.dtype.kind == "f" and image.dtype != np.float32:
@@ -77,13 +77,14 @@ def _stretch(counts: np.ndarray, cutoff: float = 0, ignore: int | None = None, f
     low, high = running.searchsorted(cut, "right"), running.searchsorted(running[-1] - cut)
     if high <= low:
         return None
+    table, inner = np.zeros(last + 1, np.float32), slice(low, high + 1)
+    table[high:] = 1
     if flat:
-        table = (running - running[low]) / (running[high] - running[low])
+        table[inner] = (running[inner] - running[low]) / (running[high] - running[low])
     else:
         scale = 255 / (high - low)
-        levels = np.arange(last + 1) * scale - low * scale
-        table = (np.floor(levels) if last == 255 else levels) / 255  # Pillow rounds bytes down
-    table = np.minimum(np.maximum(table, 0), 1)
+        levels = np.arange(low, high + 1) * scale - low * scale
+        table[inner] = (np.floor(levels) if last == 255 else levels) / 255  # Pillow rounds bytes down
     if ignore is not None:
         table[ignore * last // 255] = ignore / 255
     return table

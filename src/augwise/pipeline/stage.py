@@ -111,6 +111,8 @@ class Stage:
                 break
         while others and crew.behind:
             self.execute(*others.pop())
+        if others or seen < len(self.paths):
+            crew.dismiss()
         return others, seen
 
     def draw(self, index: int) -> Drawn:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-import cv2
 import numpy as np
 
 from augwise.engine.cpu import blocks
+from augwise.engine.cpu.averages import blur_bytes
+from augwise.engine.cpu.coarse import on_bytes
 from augwise.engine.cpu.kernel import filters
-from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.steps import Call, Step
 from augwise.engine.units import LIMITS, Units, along_row
 from augwise.errors import InputError
@@ -29,7 +29,7 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
         across = [row for row in dict.fromkeys(rows) if any(row)] or rows[:1]
         down = [[row == term for row in rows] for term in across]
     elif image.dtype == np.uint8 and not may_lack and _is_box(kernel) and units.bands <= MOST_CHANNELS:
-        return cv2.blur(image, (len(kernel), len(kernel))).reshape(image.shape)  # a running sum, at any width
+        return blur_bytes(image, len(kernel))
     else:
         down = across = [kernel.tolist()]
     # An average of whole numbers stays within their range, so that needn't be measured.
@@ -38,7 +38,7 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
     limits = np.array([*zip(*bounds, strict=True), units.nodata, beside], np.float32)
     total = float(kernel.sum()) ** (3 - kernel.ndim) if may_lack and averages else 0.0
     out, terms = blocks.empty(image.shape, image.dtype), [np.array(side, np.float32) for side in (down, across)]
-    filters.compiled().call((DTYPES[image.dtype], *image.shape), image, out, *terms, limits, total)
+    filters.compiled[image.dtype]().call(image.shape, image, out, *terms, limits, total)
     return out
 
 
@@ -64,32 +64,28 @@ def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
     missing = None if step.form == "stored" and not step.sees_nodata else units.missing(image)
     if step.sees_nodata:
         function = partial(function, missing=missing)
-    plain_bytes = image.dtype == np.uint8 and not units.has_nodata and all(r[:2] == (0, 255) for r in units.ranges)
-    if step.form == "stored" or (step.form == "bytes" and plain_bytes):
+    if step.form == "stored" or (step.form == "bytes" and units.plain_bytes and not units.has_nodata):
         return _checked(step.name, function, np.ascontiguousarray(image))
-    values, full = units.decode(image), 255 if step.form == "bytes" else 1
-    lows = along_row([band.low for band in units.ranges], values)
-    spans = along_row([band.span / full for band in units.ranges], values)
-    raised = lows.any()
-    if raised:
-        values -= lows
-    values /= spans
+    values = units.decode(image)
     if missing is not None:
         values = _fill_in(values, missing)
-    if step.form == "unit":
-        values = _checked(step.name, function, values) * spans
-    else:
-        # Only the change is taken from the bytes, so that a deeper image keeps its finer levels.
-        rounded = np.rint(values)
-        coarse = rounded.clip(0, 255, out=rounded).astype(np.uint8)
-        values -= rounded
-        values += _checked(step.name, function, coarse)
-        values *= spans
-    if raised:
-        values += lows
+    checked = partial(_checked, step.name, function)
+    values = _on_unit_values(checked, values, units) if step.form == "unit" else on_bytes(checked, values, units)
     if missing is not None:
         values[missing] = np.nan
-    return units.encode(units.clip(values))
+    return units.encode(values)
+
+
+def _on_unit_values(function: Callable[[np.ndarray], np.ndarray], values: np.ndarray, units: Units) -> np.ndarray:
+    lows = along_row([band.low for band in units.ranges], values)
+    spans = along_row([band.span for band in units.ranges], values)
+    if raised := lows.any():
+        values -= lows
+    values /= spans
+    values = function(values) * spans
+    if raised:
+        values += lows
+    return units.clip(values)
 
 
 def call_on_mask(step: Step, mask: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ SMALLEST = 1 << 20  # under this, the allocator keeps freed memory itself
 LARGEST = 1 << 27
 
 _free: deque[memoryview] = deque(maxlen=4)  # its appends and pops are atomic, so threads and forks need no lock
+_lent: dict[int, tuple[object, memoryview]] = {}  # `weakref.finalize` would do, in four times as long
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
@@ -22,8 +23,13 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     block = _take(size)
     # It is a memoryview, so NumPy makes `flat`, and not the block, the base of every later view.
     flat = np.frombuffer(block, dtype)
-    weakref.finalize(flat, _free.append, block).atexit = False
+    watch = weakref.ref(flat, _give_back)
+    _lent[id(watch)] = watch, block
     return flat.reshape(shape)
+
+
+def _give_back(watch: "weakref.ref[np.ndarray]") -> None:
+    _free.append(_lent.pop(id(watch))[1])
 
 
 def _take(size: int) -> memoryview:

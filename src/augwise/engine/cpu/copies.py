@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from augwise.engine.compiling import jit
+from augwise.engine.cpu import blocks
 from augwise.engine.cpu.launch import launch
 from augwise.engine.plan import Pass
 from augwise.engine.steps import Warp
@@ -29,14 +30,32 @@ def copy_through(job: Pass, pixels: np.ndarray, fills: Sequence[bytes]) -> np.nd
     return raw.reshape(job.height, -1).view(pixels.dtype).reshape(job.height, job.width, *pixels.shape[2:])
 
 
+def take_bands(image: np.ndarray, bands: Sequence[int]) -> np.ndarray:
+    """image[..., bands], which NumPy is slow at."""
+    part = np.empty((*image.shape[:2], len(bands)), image.dtype)
+    _copy_bands(np.ascontiguousarray(image), part, np.array([bands, range(len(bands))], np.uint64))
+    return part
+
+
+def with_bands(image: np.ndarray, bands: Sequence[int], part: np.ndarray) -> np.ndarray:
+    """A copy of the image, in which `part` has the places of these bands."""
+    result = blocks.empty(image.shape, image.dtype)
+    result[...] = image
+    _copy_bands(np.ascontiguousarray(part), result, np.array([range(len(bands)), bands], np.uint64))
+    return result
+
+
 @jit
-def copy_bands(source: np.ndarray, taken: np.ndarray, target: np.ndarray, places: np.ndarray) -> None:
-    """target[..., places] = source[..., taken], which NumPy is slow at."""
+def _copy_bands(source: np.ndarray, target: np.ndarray, pairs: np.ndarray) -> None:
+    """Unsigned indices spare Numba's test for negative ones."""
+    old_step, new_step = np.uint64(source.shape[2]), np.uint64(target.shape[2])
     for y in range(len(source)):
-        for k in range(len(taken)):
-            old, new = source[y, :, taken[k]], target[y, :, places[k]]
-            for x in range(len(old)):
-                new[x] = old[x]
+        old, new = source[y].reshape(-1), target[y].reshape(-1)
+        for k in range(pairs.shape[1]):
+            taken, place = pairs[0, k], pairs[1, k]
+            for _ in range(source.shape[1]):
+                new[place] = old[taken]
+                taken, place = taken + old_step, place + new_step
 
 
 def _turn(raw: np.ndarray, move: Warp) -> np.ndarray | None:

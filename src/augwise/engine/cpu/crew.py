@@ -39,6 +39,11 @@ class Crew:
             threading.Thread(target=self._help, args=arguments, name="augwise-crew", daemon=True).start()
         self._board[T.HELPERS] = helpers
 
+    def dismiss(self) -> None:
+        """Finishes, and sends the helpers to sleep at once, so that they leave their cores to other threads."""
+        self.finish()
+        self._board[T.HELPERS] = 0
+
     def _help(self, number: int, poster: int) -> None:
         if threading.get_native_id() != poster:  # under gevent it is no thread, and would never hand back
             self._serve(self._board, np.empty_like(self._scratch), number)

@@ -9,7 +9,7 @@ import numpy as np
 from augwise.engine import masks as labels
 from augwise.engine.cpu import barriers
 from augwise.engine.cpu.averages import average
-from augwise.engine.cpu.copies import copy_bands, copy_through
+from augwise.engine.cpu.copies import copy_through, take_bands, with_bands
 from augwise.engine.cpu.interleaved import run_interleaved
 from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.cpu.launch import Arguments, launch
@@ -147,11 +147,8 @@ def _run_barrier(step: Step, image: np.ndarray, units: Units) -> tuple[np.ndarra
         job.pixels += step.function(image, units)
         return _run_pass(job, image, units, (), None, False, None)[:2]
     if isinstance(step, OnBands):
-        result, part = image.copy(), np.empty((*image.shape[:2], len(step.bands)), image.dtype)
-        bands, own = np.array(step.bands, np.uint32), np.arange(len(step.bands), dtype=np.uint32)
-        copy_bands(result, bands, part, own)
-        copy_bands(run(step.steps, part, units.select(list(step.bands)))[0], own, result, bands)
-        return result, units
+        part = run(step.steps, take_bands(image, step.bands), units.select(list(step.bands)))[0]
+        return with_bands(image, step.bands, part), units
     assert isinstance(step, Blend)
     values, working = units.decode(image), units.as_float32()
     mixed = np.zeros_like(values)

@@ -33,17 +33,18 @@ def count_bins(
 
     A row has its bands interleaved, and the other arrays a number for each of its values.
     """
-    counts, half, last = np.zeros(bands * size + 1, np.int32), np.float32(0.5), np.float32(size - 1)
-    firsts, places = (np.arange(len(lows)) % bands * size).astype(np.int32), np.empty(len(lows), np.uint32)
+    counts, half, last = np.zeros(bands * (size + 1), np.int32), np.float32(0.5), np.float32(size - 1)
+    firsts, places = (np.arange(len(lows)) % bands * (size + 1)).astype(np.int32), np.empty(len(lows), np.uint32)
     for y in range(len(rows)):
+        row = rows[y]
         for i in range(len(places)):  # apart from the counting, so that it is vectorised
-            v = np.float32(rows[y, i])
+            v = np.float32(row[i])
             place = (v - lows[i]) * scales[i] + half
             place = (place if place < last else last) if place > 0 else np.float32(0)
-            places[i] = firsts[i] + np.int32(place) if (v == v) & (v != nodata[i]) else bands * size
+            places[i] = firsts[i] + np.int32(place if (v == v) & (v != nodata[i]) else np.float32(size))
         for i in range(len(places)):
             counts[places[i]] += 1
-    return counts[:-1].reshape(bands, size)
+    return counts.reshape(bands, size + 1)[:, :size]
 
 
 def equalise_tiles(plane: np.ndarray, limit: float, columns: int, rows: int) -> np.ndarray:

@@ -13,13 +13,14 @@ from augwise.engine.cpu.kernel.turns import IN_PYTHON
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import PLAIN, Pass
 from augwise.engine.steps import Gain
-from augwise.engine.units import Units
+from augwise.engine.units import UINT8, Units
 from augwise.errors import InputError
 
 MOST_BYTES = 2**31 - 64  # offsets are 32-bit
 MOST_KEPT = 1 << 22  # bytes of scratch memory that a thread keeps
 
-_NOTHING, _CLIP = np.zeros(0, np.uint8), Gain()
+_NOTHING: Any = b""  # NumPy takes several times as long to lend its memory
+_NO_IMAGE, _CLIP = np.zeros(0, np.uint8), Gain()
 _NOWHERE: tuple[int, ...] = (0, 0, 1, 1)
 _WEIGHTS = {None: L.EXACT, "nearest": L.CLOSEST, "linear": L.BOX, "area": L.BOX, "cubic": L.CUBIC, "lanczos": L.LANCZOS}
 
@@ -27,7 +28,7 @@ Arguments = tuple[Any, ...]  # the kernel's, up to its scratch memory
 
 
 class _Scratch(threading.local):
-    memory = _NOTHING
+    memory: Any = b""
 
 
 _scratch = _Scratch()
@@ -36,7 +37,7 @@ _scratch = _Scratch()
 def call_kernel(arguments: Arguments) -> None:
     run, scratch = compiled().call, _scratch.memory
     while needed := run(*arguments, scratch, IN_PYTHON):
-        scratch = blocks.empty((needed,), _NOTHING.dtype)
+        scratch = blocks.empty((needed,), UINT8).data
         if needed <= MOST_KEPT:
             _scratch.memory = scratch
 
@@ -70,7 +71,7 @@ def launch(
     weights = _WEIGHTS[job.interpolation] if footprint == PLAIN else L.BOX
     if image is None:
         table = Table(job, footprint, units, ())
-        image, place, out, bands = _NOTHING, _NOWHERE, _NOTHING, 0
+        image, place, out, bands = _NOTHING, _NOWHERE, _NO_IMAGE, 0
     else:
         strays = weights > L.BOX or (footprint != PLAIN and image.dtype.kind == "f")  # overshoot, or a long sum
         table = Table(job, footprint, units, [_CLIP, *job.pixels] if strays else job.pixels)

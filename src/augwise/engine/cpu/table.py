@@ -22,7 +22,7 @@ _MODES = {
     "wrap": L.WRAP,
 }
 _NOISES = {"normal": L.NORMAL, "factor": L.FACTOR, "impulse": L.IMPULSE}
-_NO_DATA, _LAST_ROW = np.zeros(0, np.float32), (0.0, 0.0, 1.0)
+_NO_DATA, _LAST_ROW = memoryview(b""), (0.0, 0.0, 1.0)
 
 
 @lru_cache(maxsize=256)
@@ -68,7 +68,7 @@ class Table:
         if self.units.has_nodata:
             self._encode()
 
-    def packed(self) -> tuple[bytearray, np.ndarray]:
+    def packed(self) -> tuple[bytearray, np.ndarray | memoryview]:
         """The numbers as float64, and the arrays as float32."""
         data = np.concatenate(self._arrays, dtype=np.float32) if self._arrays else _NO_DATA
         return bytearray(_packer(len(self.numbers))(*self.numbers)), data

@@ -15,6 +15,7 @@ TILE = 1024  # pixels: a tile's coordinates and three bands of values then fit t
 TURNED_WIDTH, STEEP_WIDTH, FIELD_WIDTH = 128, 32, 64
 STEEP = 1.5  # the slope from which a turn counts as steep
 ROWS_AHEAD = 5  # how far the samplers that work row by row prefetch
+MOST_AHEAD = 1 << 18  # bytes, beyond which prefetched rows would leave the cache before their turn
 CACHED = 1 << 22  # bytes of a result that are worth keeping in cache
 
 
@@ -41,7 +42,10 @@ def _sampler(asked: Request, table: np.ndarray) -> int:
         return L.DEEP
     if asked.weights < L.BOX:
         return L.NEAREST
-    if asked.upright and not asked.nodata_at:
+    alike = True
+    for band in range(1, asked.bands if asked.nodata_at else 0):
+        alike &= table[asked.nodata_at + band] == table[asked.nodata_at]
+    if asked.upright and alike:
         close = abs(table[2]) <= MOST_STEP and table[1] < LANES - 1 and not _has_move(asked, table, 1, L.WRAP)
         return L.GREY if CAN_PICK and small and asked.bands == 1 and close else L.SEPARABLE
     return L.TAPS if not plain else L.BILINEAR_BYTES if small else L.BILINEAR
@@ -93,6 +97,8 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
     height = (TILE // 2 if asked.most_bands > 4 else 2 * TILE if sampler >= L.SEPARABLE else TILE) // width or 1
     # Each tile prefetches for the one below it. Memory delivers whole rows far faster than a tile's ends of them.
     rows = ROWS_AHEAD if sampler >= L.SEPARABLE else height + 2
+    if sampler == L.SEPARABLE and abs(table[5]) * rows * (image_bytes // asked.image_rows) > MOST_AHEAD:
+        rows = 1
     across, down = int(table[3] * rows), int(table[5] * rows)
     mask_down = _landing(table[5]) if sampler >= L.SEPARABLE else down
 

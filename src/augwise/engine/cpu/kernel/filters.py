@@ -5,6 +5,7 @@ terms, each of which weighs whole rows into a line, and then that line's shifts.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numba import types
@@ -12,7 +13,7 @@ from numba import types
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
 from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
-from augwise.engine.cpu.kernel.layout import for_each_dtype
+from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.cpu.kernel.loading import on_first_use
 from augwise.engine.cpu.kernel.maths import clip, next_in
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
@@ -53,7 +54,6 @@ def _store_run(rows: Array, row: int, i: int, v: Four) -> None:
         store(rows, row, i + k * LANES, v[k])
 
 
-@for_each_dtype
 @kernel
 def _mark_gaps(values: Array, y: int, length: int, period: int, rows: Array, gaps: Array) -> None:
     found, k = spread(0.0) > 0.0, 0
@@ -65,7 +65,6 @@ def _mark_gaps(values: Array, y: int, length: int, period: int, rows: Array, gap
     gaps[y] = any_of(found)
 
 
-@for_each_dtype
 @kernel
 def _weigh_rows(values: Array, starts: Array, weights: Array, taps: int, length: int, rows: Array, margin: int) -> None:
     zero = spread(0.0)
@@ -76,7 +75,6 @@ def _weigh_rows(values: Array, starts: Array, weights: Array, taps: int, length:
         _store_run(rows, LINE, margin + i, sums)
 
 
-@for_each_dtype
 @kernel
 def _weigh_valid(
     values: Array, starts: Array, weights: Array, taps: int, length: int, period: int, rows: Array, margin: int
@@ -109,13 +107,12 @@ def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int
         _store_run(rows, sums_row, i, sums)
 
 
-@for_each_dtype
 @kernel
 def _write_row(
-    values: Array, raw_out: Array, start: int, length: int, period: int, rows: Array, declared: bool, total: float
+    values: Array, out: Array, start: int, length: int, period: int, rows: Array, declared: bool, total: float
 ) -> None:
     """`total` is the kernel's sum where values are missing, and otherwise 0."""
-    out, whole, k = rest_as(raw_out, 0, values.dtype), values.itemsize < 4, 0
+    whole, k = values.itemsize < 4, 0
     for i in range(0, length, LANES):
         v = own = load(rows, SUMS, i)
         if total:
@@ -128,21 +125,23 @@ def _write_row(
         k = next_in(period, k)
 
 
-def _entry(sources: str) -> Callable[..., None]:
+def _entry(name: str, sources: str) -> Callable[..., None]:
+    dtype = np.dtype(name).type
+
     def correlate(
-        frame: tuple[int, int, int, int],
-        image: Array,
-        out: Array,
+        frame: tuple[int, int, int],
+        raw: Array,
+        raw_out: Array,
         down: Array,
         across: Array,
         limits: Array,
         total: float,
     ) -> None:
-        """`frame` is the dtype, height, width and bands. `down` and `across` have a row for each term, and `limits` the
+        """`frame` is the height, width and bands. `down` and `across` have a row for each term, and `limits` the
         first four ROWS. `total` is the kernel's sum, or 0 to promise that no value is missing.
         """
         sources  # noqa: B018
-        dtype, height, width, bands = frame
+        (height, width, bands), image, out = frame, rest_as(raw, 0, dtype), rest_as(raw_out, 0, dtype)
         length, margin, reach = width * bands, across.shape[1] // 2 * bands, down.shape[1] // 2
         pitch = (length + 2 * margin + 2 * RUN) & -LANES
         scratch, gaps = np.zeros(4 * ROWS * pitch + CACHE_LINE, np.uint8), np.zeros(height, np.uint8)
@@ -157,7 +156,7 @@ def _entry(sources: str) -> Callable[..., None]:
             declared |= limits[NODATA, band] == limits[NODATA, band]
         for y in range(height):
             while total and scanned < min(y + reach + 1, height):
-                _mark_gaps(dtype, image, scanned, length, period, rows, gaps)
+                _mark_gaps(image, scanned, length, period, rows, gaps)
                 scanned += 1
             gapped = False
             for near in range(max(y - reach, 0), scanned):
@@ -169,15 +168,16 @@ def _entry(sources: str) -> Callable[..., None]:
                         starts[taps], weights[taps] = _mirrored(y + tap - reach, height) * length, down[term, tap]
                         taps += 1
                 if gapped:
-                    _weigh_valid(dtype, image, starts, weights, taps, length, period, rows, margin)
+                    _weigh_valid(image, starts, weights, taps, length, period, rows, margin)
                 else:
-                    _weigh_rows(dtype, image, starts, weights, taps, length, rows, margin)
+                    _weigh_rows(image, starts, weights, taps, length, rows, margin)
                 for line in range(LINE, LINE + 1 + gapped):
                     _weigh_shifts(rows, line, across[term], width, bands, term == 0)
-            _write_row(dtype, image, out, y * length, length, period, rows, declared, total if gapped else 0.0)
+            _write_row(image, out, y * length, length, period, rows, declared, total if gapped else 0.0)
 
     return correlate
 
 
-_FRAME, _RAW, _MATRIX = types.UniTuple(types.int64, 4), Memory(types.uint8), types.float32[:, ::1]
-compiled = on_first_use(_entry, types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64))
+_FRAME, _RAW, _MATRIX = types.UniTuple(types.int64, 3), Memory(types.uint8), types.float32[:, ::1]
+_SIGNATURE = types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64)
+compiled = {dtype: on_first_use(partial(_entry, dtype.name), _SIGNATURE) for dtype in DTYPES}  # few users need two

@@ -170,12 +170,9 @@ def read_taps(
             store(work, L.OFFSETS, i, nearest_offsets(source, source.pixel_bytes, source.row_bytes, x, y))
             centre = _four_bands(source, image, table, band, 0, work, i)
             a = b = c = d = (zero, zero)
-            some = (
-                (centre[0] == centre[0])
-                | (centre[1] == centre[1])
-                | (centre[2] == centre[2])
-                | (centre[3] == centre[3])
-            )
+            some = centre[0] == centre[0]
+            for k in range(1, 4):
+                some |= (centre[k] == centre[k]) & (spread(band + k) < source.bands)
             for down in range(source.taps_y if any_of(some) else 0):
                 row, row_weight = tap(y, source.height, source.weights, table[1], source.taps_y, down)
                 for across in range(source.taps_x):

@@ -1,7 +1,7 @@
 """As `separable`, for one band of bytes, which has no other bands to share a gather with. It needs CAN_PICK.
 
 Taps are weighed in pairs, as the 16-bit halves of a lane. The line has such halves too, so that one window of it holds
-a pair of taps for all the lanes.
+a pair of taps for all the lanes, or for half of them in a strong shrink.
 """
 
 import numpy as np
@@ -27,7 +27,9 @@ from augwise.engine.cpu.kernel.lanes import (
 from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.memory import int_at, load, load_ints, prefetch, rest_as, rows_from, store, write
 
-MOST_STEP = (REACH // 2 - 3.01) / (LANES - 1)  # source pixels from one lane to the next, for a window to reach them all
+_HALF = LANES // 2
+# How many source pixels may lie from one lane to the next, for one window to reach all the lanes, or half of them.
+_CLOSE, MOST_STEP = ((REACH // 2 - 3.01) / (lanes - 1) for lanes in (LANES, _HALF))
 _WHOLE = 1 << 14  # what the weights of a value's taps add up to
 _FINE = 1 << 6  # steps to a level in the line, which leaves room for a filter's overshoot
 # Its own work rows, for each pair of taps: where the window starts, their places in it, and their weights.
@@ -35,24 +37,28 @@ START, PLACES, WEIGHTS, PAIR_ROWS = range(4)
 
 
 @inline
-def _weigh_columns(source: Source, footprint: float, work: np.ndarray, own: np.ndarray, pitch: int) -> None:
+def _weigh_columns(
+    source: Source, footprint: float, close: bool, work: np.ndarray, own: np.ndarray, pitch: int
+) -> None:
     """They serve every row."""
+    low = count_up() < _HALF
     for i in range(0, pitch, LANES):
         x, whole, summed = load(work, L.XS, i), spread(0.0), spread(0.0)
         for number in range(source.taps_x):
             whole += tap(x, source.width, source.weights, footprint, source.taps_x, number)[1]
-        start, given, places, weights = 0, spread(0), spread(0), spread(0)
+        start = given = places = weights = spread(0)
         for number in range(source.taps_x):
             pixel, weight = tap(x, source.width, source.weights, footprint, source.taps_x, number)
             if not number & 1:
-                start, places, weights = least(pixel), spread(0), spread(0)
+                start = where(low, spread(least(where(low, pixel, 2**30))), least(where(low, 2**30, pixel)))
+                start, places, weights = spread(least(start)) if close else start, spread(0), spread(0)
             summed += weight
             share = to_ints(nearest(summed / whole * _WHOLE)) - given  # so that no rounding is lost
             given += share
             places |= (pixel - start) * 0x0202 + 0x0100 << 16 * (number & 1)
             weights |= (share & 0xFFFF) << 16 * (number & 1)
             rows = rows_from(own, number // 2 * PAIR_ROWS)
-            store(rows, START, i, spread(2 * start))
+            store(rows, START, i, start * 2)
             store(rows, PLACES, i, places)
             store(rows, WEIGHTS, i, weights)
 
@@ -114,15 +120,18 @@ def read_grey(
     strip: np.ndarray,
 ) -> None:
     """For up to LANES taps down, and columns that lie no more than MOST_STEP apart."""
-    own = rows_from(work, first_row)
+    own, close = rows_from(work, first_row), abs(table[2]) <= _CLOSE
     if fresh:
-        _weigh_columns(source, table[0], work, own, tile.pitch)
+        _weigh_columns(source, table[0], close, work, own, tile.pitch)
     _weigh_rows(source, table[1], tile, y_step, work)
     for y in range(tile.rows):
         _blend_line(source, image, y * LANES, work, rest_as(line, 0, np.int32))
         for pair in range((source.taps_x + 1) // 2):
             rows, at = rows_from(own, pair * PAIR_ROWS), y * tile.pitch
             for i in range(0, tile.pitch, LANES):
-                taps = pick(window(line, int_at(rows, START, i)), load_ints(rows, PLACES, i))
+                places = load_ints(rows, PLACES, i)
+                taps = pick(window(line, int_at(rows, START, i)), places)
+                if not close:
+                    taps = where(count_up() < _HALF, taps, pick(window(line, int_at(rows, START, i + _HALF)), places))
                 v = to_floats(dot_halves(taps, load_ints(rows, WEIGHTS, i))) * (1.0 / _WHOLE / _FINE)
                 store(strip, 0, at + i, v + load(strip, 0, at + i) if pair else v)

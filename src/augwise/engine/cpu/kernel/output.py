@@ -120,8 +120,8 @@ def _copy_bytes_by_lanes(
     """The labels take their OFFSETS' places. Only their lowest bytes count."""
     picked = 0
     while CAN_PICK and picked < tile.size:  # for as long as the lanes lie close together in one row
-        offsets, start = load_ints(work, L.OFFSETS, picked), int_at(work, L.OFFSETS, picked) - REACH // 2
-        start = start if start > 0 else 0
+        offsets = load_ints(work, L.OFFSETS, picked)
+        start = min(int_at(work, L.OFFSETS, picked), int_at(work, L.OFFSETS, picked + LANES - 1))
         if any_of((offsets - start) & -REACH != 0):
             break
         prefetch(pixels, start + target.mask_ahead)

@@ -8,7 +8,7 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.fetch import fetch4, fetch16
-from augwise.engine.cpu.kernel.gather import RUN, Four, add_run, first_tap, tap
+from augwise.engine.cpu.kernel.gather import RUN, Four, add_run, blank, first_tap, tap
 from augwise.engine.cpu.kernel.lanes import (
     LANES,
     Floats,
@@ -30,11 +30,13 @@ from augwise.engine.cpu.kernel.memory import (
     int_at,
     load,
     prefetch,
+    read,
     read_square,
     rest,
     rest_as,
     rows_from,
     store,
+    transposed,
     write,
 )
 
@@ -58,7 +60,9 @@ def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, own: np.
 
 @for_each_dtype
 @kernel
-def _add_rows(values: np.ndarray, source: Source, work: np.ndarray, count: int, line: np.ndarray, fresh: bool) -> None:
+def _add_rows(
+    values: np.ndarray, source: Source, nodata: float, work: np.ndarray, count: int, line: np.ndarray, fresh: bool
+) -> None:
     """Weighs `count` source rows, which start at OFFSETS, by DOWN."""
     to_items, zero, ahead = values.itemsize >> 1, spread(0.0), source.ahead >> (values.itemsize >> 1)
     for i in range(0, source.width * source.bands, RUN):
@@ -69,7 +73,10 @@ def _add_rows(values: np.ndarray, source: Source, work: np.ndarray, count: int, 
                 continue
             for further in range(0, RUN, CACHE_LINE >> to_items):
                 prefetch(values, at + ahead + further)
-            sums = add_run(sums, read_square(values, at, LANES, 2 * LANES), weight)
+            a, b, c, d = read_square(values, at, LANES, 2 * LANES)
+            if source.nodata_at:
+                a, b, c, d = blank(a, nodata), blank(b, nodata), blank(c, nodata), blank(d, nodata)
+            sums = add_run(sums, (a, b, c, d), weight)
         for k in range(4):
             write(line, i + k * LANES, sums[k], LANES)
 
@@ -86,7 +93,7 @@ def _blend_line(
         store(work, L.OFFSETS, 0, rows * source.row_bytes)
         store(work, L.DOWN, 0, weights)
         count -= float_at(work, L.DOWN, count - 1) == 0.0  # a box often spans one row fewer
-        _add_rows(source.dtype, image, source, work, count, rest(line, margin), first == 0)
+        _add_rows(source.dtype, image, source, table[source.nodata_at], work, count, rest(line, margin), first == 0)
         whole += total(where(count_up() < count, weights, 0.0))
     for i in range(margin):
         line[margin - 1 - i] = line[margin - 1 - i + source.bands]
@@ -106,7 +113,7 @@ def _add_taps(
     at: int,
     pitch: int,
 ) -> None:
-    """Adds the taps that one read holds to a row of the strip: four of one band, five of three, or else one.
+    """Adds the taps that one read holds to a row of the strip: four of one band, or sixteen values of up to four.
 
     They start at number `first`, from which `count` are left.
     """
@@ -118,15 +125,38 @@ def _add_taps(
             for k in range(4):
                 if k < count:
                     sums = add_run(sums, _floats(few + few, k), load(own, WEIGHTS + first + k, i))
-        elif bands == 3:
-            many = fetch16(line, 0, own, STARTS, i)
-            for k in range(5):
-                if k < count:
-                    sums = add_run(sums, _floats(many, 3 * k), load(own, WEIGHTS + first + k, i))
         else:
-            sums = add_run(sums, _floats(fetch4(line, 0, own, STARTS, i), 0), load(own, WEIGHTS + first, i))
+            many = fetch16(line, 0, own, STARTS, i)
+            for k in range(LANES // bands):
+                if k < count:
+                    sums = add_run(sums, _floats(many + many[:2], bands * k), load(own, WEIGHTS + first + k, i))
         for band in range(bands):
             store(strip, band, at + i, sums[band] * scale + (load(strip, band, at + i) if first else zero))
+
+
+@inline
+def _add_deep_taps(
+    source: Source,
+    line: np.ndarray,
+    own: np.ndarray,
+    scale: float,
+    work: np.ndarray,
+    strip: np.ndarray,
+    at: int,
+    pitch: int,
+) -> None:
+    """As in `deep`, the lanes hold one pixel's bands, and are transposed after."""
+    for band in range(0, source.bands, LANES):
+        for i in range(0, pitch, LANES):
+            for tap_number in range(source.taps_x):
+                run = rest(line, tap_number * source.bands + band)
+                for lane in range(LANES):
+                    v = read(run, int_at(own, STARTS, i + lane) >> 2) * float_at(own, WEIGHTS + tap_number, i + lane)
+                    store(work, L.SPARE, lane * LANES, v + load(work, L.SPARE, lane * LANES) if tap_number else v)
+            columns = transposed(work, L.SPARE, 0)
+            for k in range(LANES):
+                if band + k < source.bands:
+                    store(strip, band + k, at + i, columns[k] * scale)
 
 
 @inline
@@ -147,21 +177,26 @@ def read_separable(
     raw_line: np.ndarray,
     strip: np.ndarray,
 ) -> None:
-    """Any filter: blends whole source rows, which are contiguous, and then gathers along x."""
+    """Any filter: blends whole source rows, which are contiguous, and then gathers along x.
+
+    All bands must have the same nodata. It spreads to its neighbours here, as in `read_bilinear`.
+    """
     line, own = rest_as(raw_line, 0, np.float32), rows_from(work, first_row)
     if fresh:
         _weigh_columns(source, table, work, own, tile.pitch)
     for y in range(tile.rows):
         at, scale = y * tile.pitch, 1.0 / _blend_line(source, image, table, load(work, L.YS, y * y_step), work, line)
         taps, bands = source.taps_x, source.bands
-        if bands == 1:
-            for first in range(0, taps, 4):
-                _add_taps(rest(line, first), own, first, taps - first, 1, scale, strip, at, tile.pitch)
-        elif bands == 3:
-            for first in range(0, taps, 5):
-                _add_taps(rest(line, 3 * first), own, first, taps - first, 3, scale, strip, at, tile.pitch)
-        else:
-            for band in range(0, bands, 4):
-                for first in range(taps):
-                    run, rows = rest(line, first * bands + band), rows_from(strip, band)
-                    _add_taps(run, own, first, 1, 4, scale, rows, at, tile.pitch)
+        if bands > 4:
+            _add_deep_taps(source, line, own, scale, work, strip, at, tile.pitch)
+            continue
+        for first in range(0, taps, 4 if bands == 1 else LANES // bands):
+            run = rest(line, first * bands)
+            if bands == 1:  # with a constant count of bands, the taps stay in registers
+                _add_taps(run, own, first, taps - first, 1, scale, strip, at, tile.pitch)
+            elif bands == 2:
+                _add_taps(run, own, first, taps - first, 2, scale, strip, at, tile.pitch)
+            elif bands == 3:
+                _add_taps(run, own, first, taps - first, 3, scale, strip, at, tile.pitch)
+            else:
+                _add_taps(run, own, first, taps - first, 4, scale, strip, at, tile.pitch)

@@ -14,7 +14,7 @@ from augwise.engine.cpu.kernel.lanes import LANES, any_of, first_of, inline, ker
 from augwise.engine.cpu.kernel.layout import Source, Target, Tile
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, int_at, load, load_ints, prefetch, rest_as, rows_from, store
 from augwise.engine.cpu.kernel.output import write_plane
-from augwise.engine.cpu.kernel.values import rescaled, rescaling
+from augwise.engine.cpu.kernel.values import rescaling
 
 # Its own work rows. The two source rows take four each, an even one and then an odd one.
 OFFSETS, WEIGHTS, STARTS, PLACES, EVEN, ODD, KEPT = range(7)
@@ -81,10 +81,11 @@ def _blend_rows(
         for band in range(bands):
             above, below = KEPT + 4 * (top & 1) + band, KEPT + 4 * (~top & 1) + band
             if target.unstripped:
-                how, start = rescaling(closing, band), (band * target.height + tile.top + y) * target.width
+                factor, offset, _ = rescaling(closing, band)
+                first, second, start = up * factor, down * factor, (band * target.height + tile.top + y) * target.width
                 for i in range(0, tile.pitch, LANES):
-                    v = load(own, above, i) * up + load(own, below, i) * down
-                    write_plane(out, target, start + i, rescaled(v, how), tile.columns - i)
+                    v = load(own, above, i) * first + (load(own, below, i) * second + offset)
+                    write_plane(out, target, start + i, v, tile.columns - i)
             else:
                 for i in range(0, tile.pitch, LANES):
                     store(strip, band, y * tile.pitch + i, load(own, above, i) * up + load(own, below, i) * down)
