@@ -15,7 +15,6 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import tickets as T
 from augwise.engine.cpu.kernel.atomics import new_bell
-from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.launch import Arguments, call_kernel
 
 _NAP = 1e-4  # seconds
@@ -28,7 +27,6 @@ class Crew:
         self.busy = threading.RLock()  # so that an interrupt which leaves it held doesn't lock its own thread out
         self._post, self._serve = T.posting().call, T.serving().call
         self._board, self._scratch = np.zeros(T.SIZE, np.int64), np.empty(_SCRATCH, np.uint8)
-        self._board[T.KERNEL] = compiled().address
         self._helpers = self._held = 0
         self._posted: list[Arguments] = []  # keeps their buffers alive, even past an interrupt
 
@@ -57,9 +55,10 @@ class Crew:
         """As `call_kernel`, but the result is there only after `finish`."""
         if len(self._posted) == T.SLOTS or self._held > _MOST_HELD:
             self.finish()
-        self._held += arguments[2].nbytes
+        kernel, given = arguments
+        self._held += given[2].nbytes
         self._posted.append(arguments)
-        self._post(self._board, arguments)
+        self._post(self._board, kernel.address, given)
 
     def finish(self) -> None:
         board = self._board

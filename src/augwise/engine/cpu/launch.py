@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from augwise.engine.cpu import blocks
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.entry import compiled
+from augwise.engine.cpu.kernel.loading import Compiled
 from augwise.engine.cpu.kernel.turns import IN_PYTHON
 from augwise.engine.cpu.table import Table
 from augwise.engine.plan import PLAIN, Pass
@@ -24,7 +26,7 @@ _NO_IMAGE, _CLIP = np.zeros(0, np.uint8), Gain()
 _NOWHERE: tuple[int, ...] = (0, 0, 1, 1)
 _WEIGHTS = {None: L.EXACT, "nearest": L.CLOSEST, "linear": L.BOX, "area": L.BOX, "cubic": L.CUBIC, "lanczos": L.LANCZOS}
 
-Arguments = tuple[Any, ...]  # the kernel's, up to its scratch memory
+Arguments = tuple[Compiled, tuple[Any, ...]]  # a kernel, and its arguments up to its scratch memory
 
 
 class _Scratch(threading.local):
@@ -35,11 +37,17 @@ _scratch = _Scratch()
 
 
 def call_kernel(arguments: Arguments) -> None:
-    run, scratch = compiled().call, _scratch.memory
-    while needed := run(*arguments, scratch, IN_PYTHON):
+    (kernel, given), scratch = arguments, _scratch.memory
+    while needed := kernel.call(*given, scratch, IN_PYTHON):
         scratch = blocks.empty((needed,), UINT8).data
         if needed <= MOST_KEPT:
             _scratch.memory = scratch
+
+
+@cache
+def _for_masks() -> Compiled:
+    """Every dtype's kernel moves masks, so none is compiled for them while another is there."""
+    return max(compiled.values(), key=lambda get: get.cache_info().currsize)()  # type: ignore[attr-defined]
 
 
 def _readable(array: np.ndarray, job: Pass) -> tuple[np.ndarray, tuple[int, ...]]:
@@ -70,12 +78,12 @@ def launch(
     height, width, footprint = job.height, job.width, job.footprint
     weights = _WEIGHTS[job.interpolation] if footprint == PLAIN else L.BOX
     if image is None:
-        table = Table(job, footprint, units, ())
+        kernel, table = _for_masks(), Table(job, footprint, units, ())
         image, place, out, bands = _NOTHING, _NOWHERE, _NO_IMAGE, 0
     else:
         strays = weights > L.BOX or (footprint != PLAIN and image.dtype.kind == "f")  # overshoot, or a long sum
         table = Table(job, footprint, units, [_CLIP, *job.pixels] if strays else job.pixels)
-        (image, place), bands = _readable(image, job), units.bands
+        kernel, (image, place), bands = compiled[units.dtype](), _readable(image, job), units.bands
     result = table.units
     if out is None:
         out = blocks.empty((result.bands, height, width) if planar else (height, width, result.bands), result.dtype)
@@ -94,5 +102,5 @@ def launch(
         (out if out.base is None else out.base).nbytes, *place, *mask_place,
     )  # fmt: skip
     numbers, data = table.packed()
-    call((request, numbers, data, image, out, mask, b"".join(fills), mask_out))
+    call((kernel, (request, numbers, data, image, out, mask, b"".join(fills), mask_out)))
     return out, mask_out, result

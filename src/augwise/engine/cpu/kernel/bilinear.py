@@ -19,7 +19,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source
 from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import load, load_ints, store
+from augwise.engine.cpu.kernel.memory import load, load_ints, rest_as, store
 
 Words = tuple[Ints, Ints, Ints, Ints]
 
@@ -119,56 +119,51 @@ def _after(words: Words, count: int) -> Words:
 
 
 @inline
-def _values(dtype: int, words: Words) -> Four:
+def _values(itemsize: int, sign: int, words: Words) -> Four:
     a, b, c, d = words
-    if dtype == L.FLOAT32:
+    if itemsize == 4:
         return from_bits(a), from_bits(b), from_bits(c), from_bits(d)
-    if dtype == L.UINT8:
+    if itemsize == 1:
         return byte(a, 0), byte(a, 8), byte(a, 16), byte(a, 24)
-    sign = 0x8000 if dtype == L.INT16 else 0
     return half(a, sign), half(a >> 16, sign), half(b, sign), half(b >> 16, sign)
 
 
 @inline
-def _blend_any(
-    source: Source,
-    dtype: int,
-    image: np.ndarray,
-    table: np.ndarray,
-    below: int,
-    work: np.ndarray,
-    strip: np.ndarray,
-    size: int,
+def _blend(
+    source: Source, band: int, table: np.ndarray, square: Four, work: np.ndarray, strip: np.ndarray, i: int
 ) -> None:
-    step = source.pixel_bytes
-    for i in range(0, size, LANES):
-        prefetch_tile_below(image, source.ahead, work, i)
-        left = fetch4_twice(image, 0, work, L.OFFSETS, i, below)
-        if dtype == L.FLOAT32 and step > 8:
-            right = fetch4_twice(image, step, work, L.OFFSETS, i, below + step)
-        else:
-            right = _after(left[:4], step) + _after(left[4:], step)
-        a, b = _values(dtype, left[:4]), _values(dtype, right[:4])
-        c, d = _values(dtype, left[4:]), _values(dtype, right[4:])
-        across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
-        for band in range(4):
-            if band < source.bands:
-                p, q, r, s = a[band], b[band], c[band], d[band]
-                if source.nodata_at:
-                    nodata = table[source.nodata_at + band]
-                    p, q, r, s = blank(p, nodata), blank(q, nodata), blank(r, nodata), blank(s, nodata)
-                store(strip, band, i, lerp(lerp(p, q, across), lerp(r, s, across), down))
+    p, q, r, s = square
+    if source.nodata_at:
+        nodata = table[source.nodata_at + band]
+        p, q, r, s = blank(p, nodata), blank(q, nodata), blank(r, nodata), blank(s, nodata)
+    across, down = load(work, L.ACROSS, i), load(work, L.DOWN, i)
+    store(strip, band, i, lerp(lerp(p, q, across), lerp(r, s, across), down))
 
 
 @kernel
 def read_bilinear(
-    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+    source: Source, values: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
 ) -> None:
     """Nodata spreads to its neighbours here, so `read_taps` reads those again."""
-    below = point_between(source, work, size, False)
-    if source.dtype == L.FLOAT32:
-        _blend_any(source, L.FLOAT32, image, table, below, work, strip, size)
-    elif source.dtype == L.UINT16:
-        _blend_any(source, L.UINT16, image, table, below, work, strip, size)
-    else:
-        _blend_any(source, source.dtype, image, table, below, work, strip, size)
+    image, step, below = rest_as(values, 0, np.uint8), source.pixel_bytes, point_between(source, work, size, False)
+    sign = 0x8000 if source.dtype == L.INT16 else 0
+    for i in range(0, size, LANES):
+        prefetch_tile_below(image, source.ahead, work, i)
+        if source.bands == 1 and values.itemsize > 1:  # two pixels then take fewer words
+            if values.itemsize == 2:
+                upper, lower = fetch1_twice(image, 0, work, L.OFFSETS, i, below)
+                words = upper, lower, upper, lower
+            else:
+                words = fetch2_twice(image, 0, work, L.OFFSETS, i, below)
+            _blend(source, 0, table, _values(values.itemsize, sign, words), work, strip, i)
+            continue
+        left = fetch4_twice(image, 0, work, L.OFFSETS, i, below)
+        if values.itemsize == 4 and step > 8:
+            right = fetch4_twice(image, step, work, L.OFFSETS, i, below + step)
+        else:
+            right = _after(left[:4], step) + _after(left[4:], step)
+        a, b = _values(values.itemsize, sign, left[:4]), _values(values.itemsize, sign, right[:4])
+        c, d = _values(values.itemsize, sign, left[4:]), _values(values.itemsize, sign, right[4:])
+        for band in range(4):
+            if band < source.bands:
+                _blend(source, band, table, (a[band], b[band], c[band], d[band]), work, strip, i)

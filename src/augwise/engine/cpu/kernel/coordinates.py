@@ -100,7 +100,7 @@ def _strays(x: Floats, y: Floats, move: np.ndarray) -> bool:
 
 
 @inline
-def _then(first: tuple[float, ...], move: np.ndarray) -> tuple[float, ...]:
+def _then(first: tuple[float, ...], move: np.ndarray) -> tuple[float, float, float, float, float, float]:
     """One affine map for `first`, and then the move's."""
     a, b, c, d, e, f, _, _, _ = _matrix(move)
     g, h, i, j, k, m = first

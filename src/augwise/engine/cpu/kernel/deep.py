@@ -8,7 +8,7 @@ from augwise.engine.cpu.kernel.coordinates import point_at_nearest
 from augwise.engine.cpu.kernel.fetch import fetch16
 from augwise.engine.cpu.kernel.gather import blank
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, count_up, inline, kernel, spread, where
-from augwise.engine.cpu.kernel.layout import Source, for_each_dtype
+from augwise.engine.cpu.kernel.layout import Source
 from augwise.engine.cpu.kernel.maths import lerp
 from augwise.engine.cpu.kernel.memory import (
     float_at,
@@ -18,6 +18,7 @@ from augwise.engine.cpu.kernel.memory import (
     read,
     read_square,
     read_two,
+    rest_as,
     store,
     transposed,
 )
@@ -29,7 +30,6 @@ def _pairs_fit(source: Source) -> bool:
     return source.taps_x > 1 and 2 * source.bands <= LANES
 
 
-@for_each_dtype
 @kernel
 def _read(
     values: np.ndarray,
@@ -92,7 +92,7 @@ def _copy_floats(source: Source, image: np.ndarray, band: int, work: np.ndarray,
 
 @kernel
 def read_deep(
-    source: Source, image: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
+    source: Source, values: np.ndarray, table: np.ndarray, work: np.ndarray, strip: np.ndarray, size: int
 ) -> None:
     """Nearest or bilinear. As in `read_bilinear`, nodata spreads to its neighbours."""
     steps = (0, 0)
@@ -104,7 +104,7 @@ def read_deep(
         nodata = spread(np.nan)
         for k in range(LANES if source.nodata_at else 0):
             nodata = where(count_up() == k, table[source.nodata_at + (band + k) % source.bands], nodata)
-        if source.dtype == L.FLOAT32 and source.taps_x == 1 and not source.nodata_at:
-            _copy_floats(source, image, band, work, strip, size)
+        if values.itemsize == 4 and source.taps_x == 1 and not source.nodata_at:
+            _copy_floats(source, rest_as(values, 0, np.uint8), band, work, strip, size)
         else:
-            _read(source.dtype, image, source, band, nodata, steps, work, strip, size)
+            _read(values, source, band, nodata, steps, work, strip, size)

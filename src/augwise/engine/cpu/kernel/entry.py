@@ -1,4 +1,4 @@
-"""The compiled entry point that runs a pass, tile by tile. It is compiled once, for every dtype, and cached on disk."""
+"""The compiled entry point that runs a pass, tile by tile. It is compiled once for a dtype, and cached on disk."""
 
 from collections.abc import Callable
 
@@ -18,8 +18,8 @@ from augwise.engine.cpu.kernel.gather import has_nan, read_nearest, read_rows, r
 from augwise.engine.cpu.kernel.grey import read_grey
 from augwise.engine.cpu.kernel.lanes import LANES, OPTIONS, inline, pasted
 from augwise.engine.cpu.kernel.layout import Request, Source, Target, Tile
-from augwise.engine.cpu.kernel.loading import on_first_use
-from augwise.engine.cpu.kernel.memory import CACHE_LINE, fence, rest, rows_from
+from augwise.engine.cpu.kernel.loading import for_each_dtype
+from augwise.engine.cpu.kernel.memory import CACHE_LINE, fence, rest, rest_as, rows_from
 from augwise.engine.cpu.kernel.output import copy_pixels, write_rescaled, write_strip
 from augwise.engine.cpu.kernel.separable import read_separable
 from augwise.engine.cpu.kernel.turns import leave_python, wait_for_python
@@ -28,7 +28,9 @@ from augwise.engine.cpu.kernel.upright import read_upright_bytes
 Array = np.ndarray
 
 
-def _entry(sources: str) -> Callable[..., int]:
+def _entry(dtype: type, sources: str) -> Callable[..., int]:
+    of_bytes = dtype is np.uint8
+
     def run(
         asked: Request,
         numbers: Array,
@@ -52,6 +54,7 @@ def _entry(sources: str) -> Callable[..., int]:
         work, line = as_rows(scratch, work_rows, length), rest(scratch, line_at)
         strips = rows_from(as_rows(scratch, work_rows + strip_rows, length), work_rows)
         image = rest(whole_image, asked.image_top * source.row_bytes + asked.image_left * source.pixel_bytes)
+        typed = rest_as(image, 0, dtype)
         mask = rest(whole_mask, asked.mask_top * target.mask_row_bytes + asked.mask_left * target.mask_bytes)
 
         leave_python(in_python)
@@ -76,7 +79,9 @@ def _entry(sources: str) -> Callable[..., int]:
                             _copy_mask(source, target, tile, y_step, borders, moves, mask, fills, mask_out, work)
                         # Where a border takes all, its fill replaces whatever the strip holds.
                         if source.sampler != L.NO_IMAGE and borders != ALL:
-                            if not _read(source, image, table, target, tile, y_step, fresh, work, line, strip, out):
+                            if not _read(
+                                of_bytes, source, typed, table, target, tile, y_step, fresh, work, line, strip, out
+                            ):
                                 if y_step != tile.pitch:
                                     locate(tile, moves, target.moves, data, work)
                                 read_taps(source, image, table, work, strip, tile.size)
@@ -89,8 +94,10 @@ def _entry(sources: str) -> Callable[..., int]:
                         values.add_to_mean(mean, units, strip, tile)
                     elif target.closing_at:
                         write_rescaled(_step_at(table, stop)[0], out, target, tile, strip)
+                    elif target.dtype == L.FLOAT32:
+                        write_strip(rest_as(out, 0, np.float32), target, tile, strip, line)
                     else:
-                        write_strip(target.dtype, out, target, tile, strip, line)
+                        write_strip(rest_as(out, 0, dtype), target, tile, strip, line)
             if end == stop:
                 fence()
                 wait_for_python(in_python)
@@ -130,8 +137,9 @@ def _copy_mask(
 
 @pasted
 def _read(
+    of_bytes: bool,
     source: Source,
-    image: Array,
+    typed: Array,
     table: Array,
     target: Target,
     tile: Tile,
@@ -143,26 +151,31 @@ def _read(
     out: Array,
 ) -> bool:
     """Fills the strip the fast way. False if only `read_taps` can. `fresh` says that no tile was read before."""
+    image, own = rest_as(typed, 0, np.uint8), L.COVERAGE + target.moves
+    if of_bytes:  # a constant, so that other dtypes are spared compiling these
+        if source.sampler == L.UPRIGHT_BYTES:
+            closing = rest(table, target.closing_at + L.STEP_HEAD)
+            read_upright_bytes(source, image, target, tile, y_step, fresh, work, strip, closing, out)
+            return True
+        if source.sampler == L.BILINEAR_BYTES:
+            read_bilinear_bytes(source, image, work, strip, tile.size)
+            return True
+        if CAN_PICK and source.sampler == L.GREY:
+            read_grey(source, image, table, tile, y_step, fresh, work, own, line, strip)
+            return True
     if source.sampler == L.ROWS:
-        read_rows(source.dtype, image, source, tile, strip)
+        read_rows(typed, source, tile, strip)
     elif source.sampler == L.NEAREST:
         read_nearest(source, image, table, work, strip, tile.size)
-    elif source.sampler == L.UPRIGHT_BYTES:
-        closing = rest(table, target.closing_at + L.STEP_HEAD)
-        read_upright_bytes(source, image, target, tile, y_step, fresh, work, strip, closing, out)
-    elif source.sampler == L.BILINEAR_BYTES:
-        read_bilinear_bytes(source, image, work, strip, tile.size)
-    elif CAN_PICK and source.sampler == L.GREY:
-        read_grey(source, image, table, tile, y_step, fresh, work, L.COVERAGE + target.moves, line, strip)
     elif source.sampler == L.TAPS:
         return False
     else:
         if source.sampler == L.BILINEAR:
-            read_bilinear(source, image, table, work, strip, tile.size)
+            read_bilinear(source, typed, table, work, strip, tile.size)
         elif source.sampler == L.DEEP:
-            read_deep(source, image, table, work, strip, tile.size)
+            read_deep(source, typed, table, work, strip, tile.size)
         else:
-            read_separable(source, image, table, tile, y_step, fresh, work, L.COVERAGE + target.moves, line, strip)
+            read_separable(source, typed, table, tile, y_step, fresh, work, own, line, strip)
         if source.taps_x > 1 and (source.dtype == L.FLOAT32 or source.nodata_at):
             return not has_nan(strip, source.bands, tile.size)
     return True
@@ -226,4 +239,4 @@ def _tile(target: Target, top: int, left: int) -> Tile:
 
 _ASKED = types.NamedUniTuple(types.int64, len(Request._fields), Request)
 SIGNATURE = types.int64(_ASKED, Memory(types.float64), Memory(types.float32), *[Memory(types.uint8)] * 7)
-compiled = on_first_use(_entry, SIGNATURE, **OPTIONS)
+compiled = for_each_dtype(_entry, SIGNATURE, **OPTIONS)

@@ -5,7 +5,6 @@ terms, each of which weighs whole rows into a line, and then that line's shifts.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numba import types
@@ -13,8 +12,7 @@ from numba import types
 from augwise.engine.cpu.kernel.buffers import Memory, as_rows
 from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
-from augwise.engine.cpu.kernel.layout import DTYPES
-from augwise.engine.cpu.kernel.loading import on_first_use
+from augwise.engine.cpu.kernel.loading import for_each_dtype
 from augwise.engine.cpu.kernel.maths import clip, next_in
 from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
 
@@ -125,9 +123,7 @@ def _write_row(
         k = next_in(period, k)
 
 
-def _entry(name: str, sources: str) -> Callable[..., None]:
-    dtype = np.dtype(name).type
-
+def _entry(dtype: type, sources: str) -> Callable[..., None]:
     def correlate(
         frame: tuple[int, int, int],
         raw: Array,
@@ -179,5 +175,4 @@ def _entry(name: str, sources: str) -> Callable[..., None]:
 
 
 _FRAME, _RAW, _MATRIX = types.UniTuple(types.int64, 3), Memory(types.uint8), types.float32[:, ::1]
-_SIGNATURE = types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64)
-compiled = {dtype: on_first_use(partial(_entry, dtype.name), _SIGNATURE) for dtype in DTYPES}  # few users need two
+compiled = for_each_dtype(_entry, types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64))

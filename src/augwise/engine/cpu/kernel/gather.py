@@ -30,7 +30,7 @@ from augwise.engine.cpu.kernel.lanes import (
     to_ints,
     where,
 )
-from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.maths import clip, sin_pi
 from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest, store
 
@@ -79,7 +79,6 @@ def _four_bands(
     return a, b, c, d
 
 
-@for_each_dtype
 @kernel
 def read_rows(values: np.ndarray, source: Source, tile: Tile, strip: np.ndarray) -> None:
     """For one or three bands that don't move."""

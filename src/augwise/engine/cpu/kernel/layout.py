@@ -1,15 +1,11 @@
 """The records and codes that Python and the kernel agree on."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from augwise.engine.cpu.kernel.lanes import inline
-from augwise.engine.cpu.kernel.memory import rest_as
-
 UINT8, UINT16, INT16, FLOAT32 = range(4)
-DTYPES = {np.dtype(np.uint8): UINT8, np.dtype(np.uint16): UINT16, np.dtype(np.int16): INT16, np.dtype("f4"): FLOAT32}
+DTYPES: dict[np.dtype, int] = {np.dtype(name): code for code, name in enumerate(("u1", "u2", "i2", "f4"))}
 
 # How pixels are read. TAPS can do any job; the others do common ones faster.
 # Those from SEPARABLE on take tiles as wide as the frame.
@@ -114,20 +110,3 @@ class Tile(NamedTuple):
     columns: int
     pitch: int  # a whole number of lanes
     size: int
-
-
-def for_each_dtype(function: Callable[..., Any]) -> Callable[..., None]:
-    """Turns f(array, ...) into f(dtype code, bytes, ...), so that one compiled kernel serves every dtype."""
-
-    @inline
-    def dispatch(dtype: int, raw: np.ndarray, *arguments: Any) -> None:
-        if dtype == UINT8:
-            function(rest_as(raw, 0, np.uint8), *arguments)
-        elif dtype == UINT16:
-            function(rest_as(raw, 0, np.uint16), *arguments)
-        elif dtype == INT16:
-            function(rest_as(raw, 0, np.int16), *arguments)
-        else:
-            function(rest_as(raw, 0, np.float32), *arguments)
-
-    return dispatch

@@ -5,12 +5,15 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from augwise.engine.compiling import jit
 from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS
+from augwise.engine.cpu.kernel.layout import DTYPES
 
 _lock = threading.Lock()
 
@@ -55,3 +58,16 @@ def on_first_use(entry: Callable[[str], Callable[..., Any]], signature: Any, **o
             return build()
 
     return get
+
+
+def for_each_dtype(
+    entry: Callable[[Any, str], Callable[..., Any]], signature: Any, **options: Any
+) -> dict[np.dtype, Callable[[], Compiled]]:
+    """As `on_first_use`, for an entry that is also given a NumPy scalar type. Few users need more than one."""
+
+    def typed(dtype: np.dtype, sources: str) -> Callable[..., Any]:
+        function = entry(dtype.type, sources)
+        function.__qualname__ += f"_{dtype}"  # or they would share a symbol, and a cache file that has no lock
+        return function
+
+    return {dtype: on_first_use(partial(typed, dtype), signature, **options) for dtype in DTYPES}

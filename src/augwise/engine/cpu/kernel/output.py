@@ -6,7 +6,7 @@ from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.coordinates import prefetch_tile_below
 from augwise.engine.cpu.kernel.fetch import CAN_PICK, REACH, fetch1, pick, window
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, where
-from augwise.engine.cpu.kernel.layout import Target, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.layout import Target, Tile
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
     int_at,
@@ -25,7 +25,6 @@ from augwise.engine.cpu.kernel.memory import (
 from augwise.engine.cpu.kernel.values import rescaled, rescaling
 
 
-@for_each_dtype
 @kernel
 def write_strip(out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray, raw_line: np.ndarray) -> None:
     bands = target.bands

@@ -23,7 +23,7 @@ from augwise.engine.cpu.kernel.lanes import (
     total,
     where,
 )
-from augwise.engine.cpu.kernel.layout import Source, Tile, for_each_dtype
+from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.memory import (
     CACHE_LINE,
     float_at,
@@ -58,7 +58,6 @@ def _weigh_columns(source: Source, table: np.ndarray, work: np.ndarray, own: np.
             store(own, WEIGHTS + number, i, load(own, WEIGHTS + number, i) / whole)
 
 
-@for_each_dtype
 @kernel
 def _add_rows(
     values: np.ndarray, source: Source, nodata: float, work: np.ndarray, count: int, line: np.ndarray, fresh: bool
@@ -93,7 +92,7 @@ def _blend_line(
         store(work, L.OFFSETS, 0, rows * source.row_bytes)
         store(work, L.DOWN, 0, weights)
         count -= float_at(work, L.DOWN, count - 1) == 0.0  # a box often spans one row fewer
-        _add_rows(source.dtype, image, source, table[source.nodata_at], work, count, rest(line, margin), first == 0)
+        _add_rows(image, source, table[source.nodata_at], work, count, rest(line, margin), first == 0)
         whole += total(where(count_up() < count, weights, 0.0))
     for i in range(margin):
         line[margin - 1 - i] = line[margin - 1 - i + source.bands]

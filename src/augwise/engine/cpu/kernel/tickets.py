@@ -20,13 +20,13 @@ from augwise.engine.cpu.kernel.memory import Call, define, rest, rest_as
 Array = np.ndarray
 
 # The board is int64. Counts that different threads write lie a cache line apart.
-KERNEL, HELPERS, POSTED, TAKEN, DONE, REFUSED = 0, 1, 8, 16, 24, 25
+HELPERS, POSTED, TAKEN, DONE, REFUSED = 0, 8, 16, 24, 25
 MOST_HELPERS = 64
 ASLEEP = 32  # a flag for each helper, and then each one's bell
 BELLS = ASLEEP + MOST_HELPERS
-# A slot has the kernel's arguments up to its scratch memory, its result, and a flag for it that no other thread sees.
+# A slot has a kernel's arguments up to its scratch memory, its address and result, and a flag that only it sees.
 SLOTS_AT, SLOTS, SLOT = BELLS + MOST_HELPERS, 256, 80
-RESULT, OWN_FLAG = SLOT - 2, SLOT - 1
+KERNEL, RESULT, OWN_FLAG = range(SLOT - 3, SLOT)
 SIZE = SLOTS_AT + SLOTS * SLOT
 
 POSTER = -1  # in place of a helper's number
@@ -36,7 +36,7 @@ _POSTED = types.Tuple(SIGNATURE.args[:-2])
 
 def _arguments_in(call: Call) -> ir.Value:
     kind = call.context.get_value_type(_POSTED)
-    assert call.context.get_abi_sizeof(kind) <= 8 * RESULT
+    assert call.context.get_abi_sizeof(kind) <= 8 * KERNEL
     return call.builder.bitcast(call.array(0).data, kind.as_pointer())
 
 
@@ -64,11 +64,12 @@ def slot_of(ticket: int) -> int:
 
 
 def _poster(sources: str) -> Callable[..., None]:
-    def post(board: Array, arguments: tuple[object, ...]) -> None:
+    def post(board: Array, kernel: int, arguments: tuple[object, ...]) -> None:
         """The caller keeps the buffers alive, and posts no more than SLOTS before it sees them done."""
         sources  # noqa: B018
         ticket = board[POSTED]
         _fill(rest(board, slot_of(ticket)), arguments)
+        board[slot_of(ticket) + KERNEL] = kernel
         add(board, POSTED, 1)
         # A further helper is woken only if those awake are behind, so that none spins for want of work.
         behind = peek(board, TAKEN) < ticket
@@ -90,7 +91,7 @@ def _server(sources: str) -> Callable[..., bool]:
             if wanted and ticket < peek(board, POSTED):
                 if advance(board, TAKEN, ticket):
                     slot, spins = rest(board, slot_of(ticket)), 0
-                    slot[RESULT] = _run(slot, board[KERNEL], scratch, rest_as(slot, OWN_FLAG, np.uint8))
+                    slot[RESULT] = _run(slot, slot[KERNEL], scratch, rest_as(slot, OWN_FLAG, np.uint8))
                     add(board, REFUSED, slot[RESULT] != 0)
                     add(board, DONE, 1)
             elif helper == POSTER and peek(board, DONE) == ticket:
@@ -109,5 +110,5 @@ def _server(sources: str) -> Callable[..., bool]:
 
 
 _BOARD = Memory(types.int64)
-posting = on_first_use(_poster, types.none(_BOARD, _POSTED), nogil=False, **OPTIONS)
+posting = on_first_use(_poster, types.none(_BOARD, types.int64, _POSTED), nogil=False, **OPTIONS)
 serving = on_first_use(_server, types.boolean(_BOARD, Memory(types.uint8), types.int64), **OPTIONS)
