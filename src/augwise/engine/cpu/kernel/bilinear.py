@@ -19,7 +19,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source
 from augwise.engine.cpu.kernel.maths import lerp
-from augwise.engine.cpu.kernel.memory import load, load_ints, rest_as, store
+from augwise.engine.cpu.kernel.memory import item_bytes, load, load_ints, rest_as, store
 
 Words = tuple[Ints, Ints, Ints, Ints]
 
@@ -149,21 +149,21 @@ def read_bilinear(
     sign = 0x8000 if source.dtype == L.INT16 else 0
     for i in range(0, size, LANES):
         prefetch_tile_below(image, source.ahead, work, i)
-        if source.bands == 1 and values.itemsize > 1:  # two pixels then take fewer words
-            if values.itemsize == 2:
+        if source.bands == 1 and item_bytes(values) > 1:  # two pixels then take fewer words
+            if item_bytes(values) == 2:
                 upper, lower = fetch1_twice(image, 0, work, L.OFFSETS, i, below)
                 words = upper, lower, upper, lower
             else:
                 words = fetch2_twice(image, 0, work, L.OFFSETS, i, below)
-            _blend(source, 0, table, _values(values.itemsize, sign, words), work, strip, i)
+            _blend(source, 0, table, _values(item_bytes(values), sign, words), work, strip, i)
             continue
         left = fetch4_twice(image, 0, work, L.OFFSETS, i, below)
-        if values.itemsize == 4 and step > 8:
+        if item_bytes(values) == 4 and step > 8:
             right = fetch4_twice(image, step, work, L.OFFSETS, i, below + step)
         else:
             right = _after(left[:4], step) + _after(left[4:], step)
-        a, b = _values(values.itemsize, sign, left[:4]), _values(values.itemsize, sign, right[:4])
-        c, d = _values(values.itemsize, sign, left[4:]), _values(values.itemsize, sign, right[4:])
+        a, b = _values(item_bytes(values), sign, left[:4]), _values(item_bytes(values), sign, right[:4])
+        c, d = _values(item_bytes(values), sign, left[4:]), _values(item_bytes(values), sign, right[4:])
         for band in range(4):
             if band < source.bands:
                 _blend(source, band, table, (a[band], b[band], c[band], d[band]), work, strip, i)

@@ -13,6 +13,7 @@ from augwise.engine.cpu.kernel.maths import lerp
 from augwise.engine.cpu.kernel.memory import (
     float_at,
     int_at,
+    item_bytes,
     load,
     prefetch,
     read,
@@ -41,7 +42,7 @@ def _read(
     strip: np.ndarray,
     size: int,
 ) -> None:
-    to_items = values.itemsize >> 1
+    to_items = item_bytes(values) >> 1
     right, below, ahead = steps[0] >> to_items, steps[1] >> to_items, source.ahead >> to_items
     for i in range(0, size, LANES):
         if source.taps_x == 1:
@@ -104,7 +105,7 @@ def read_deep(
         nodata = spread(np.nan)
         for k in range(LANES if source.nodata_at else 0):
             nodata = where(count_up() == k, table[source.nodata_at + (band + k) % source.bands], nodata)
-        if values.itemsize == 4 and source.taps_x == 1 and not source.nodata_at:
+        if item_bytes(values) == 4 and source.taps_x == 1 and not source.nodata_at:
             _copy_floats(source, rest_as(values, 0, np.uint8), band, work, strip, size)
         else:
             _read(values, source, band, nodata, steps, work, strip, size)

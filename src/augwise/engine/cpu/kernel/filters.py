@@ -14,7 +14,17 @@ from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
 from augwise.engine.cpu.kernel.loading import for_each_dtype
 from augwise.engine.cpu.kernel.maths import clip, next_in
-from augwise.engine.cpu.kernel.memory import CACHE_LINE, load, prefetch, read, read_square, rest_as, store, write
+from augwise.engine.cpu.kernel.memory import (
+    CACHE_LINE,
+    item_bytes,
+    load,
+    prefetch,
+    read,
+    read_square,
+    rest_as,
+    store,
+    write,
+)
 
 Array = np.ndarray
 
@@ -110,7 +120,7 @@ def _write_row(
     values: Array, out: Array, start: int, length: int, period: int, rows: Array, declared: bool, total: float
 ) -> None:
     """`total` is the kernel's sum where values are missing, and otherwise 0."""
-    whole, k = values.itemsize < 4, 0
+    whole, k = item_bytes(values) < 4, 0
     for i in range(0, length, LANES):
         v = own = load(rows, SUMS, i)
         if total:

@@ -32,7 +32,7 @@ from augwise.engine.cpu.kernel.lanes import (
 )
 from augwise.engine.cpu.kernel.layout import Source, Tile
 from augwise.engine.cpu.kernel.maths import clip, sin_pi
-from augwise.engine.cpu.kernel.memory import load, prefetch, read, read_triples, rest, store
+from augwise.engine.cpu.kernel.memory import item_bytes, load, prefetch, read, read_triples, rest, store
 
 Four = tuple[Floats, Floats, Floats, Floats]
 RUN = 4 * LANES  # values summed at once, so that no sum waits for its last addition
@@ -83,10 +83,10 @@ def _four_bands(
 def read_rows(values: np.ndarray, source: Source, tile: Tile, strip: np.ndarray) -> None:
     """For one or three bands that don't move."""
     for row in range(tile.rows):
-        start = (tile.top + row) * (source.row_bytes // values.itemsize) + tile.left * source.bands
+        start = (tile.top + row) * (source.row_bytes // item_bytes(values)) + tile.left * source.bands
         at = row * tile.pitch
         for i in range(0, tile.pitch, LANES):
-            prefetch(values, start + i * source.bands + source.ahead // values.itemsize)
+            prefetch(values, start + i * source.bands + source.ahead // item_bytes(values))
             if source.bands == 1:
                 store(strip, 0, at + i, read(values, start + i))
             else:

@@ -242,6 +242,10 @@ int_at = define(
 float_at = define(lambda rows, row, i: types.float32, lambda call: call.read(call.cell(0, 1), ir.FloatType()))
 
 
+# array.itemsize, but known when compiling, which Numba's is not.
+item_bytes = define(lambda array: types.int64, lambda call: call.itemsize)
+
+
 def _emit_transposed(call: Call) -> ir.Value:
     builder, first = call.builder, call.cell(0, LANES * LANES)
     vectors = [call.read(builder.gep(first, [INDEX(k * LANES)]), FLOATS.llvm) for k in range(LANES)]

@@ -10,6 +10,7 @@ from augwise.engine.cpu.kernel.layout import Target, Tile
 from augwise.engine.cpu.kernel.memory import (
     copy_bytes,
     int_at,
+    item_bytes,
     load,
     load_ints,
     prefetch,
@@ -48,7 +49,7 @@ def write_strip(out: np.ndarray, target: Target, tile: Tile, strip: np.ndarray, 
                 else:
                     for band in range((bands - 1) & -LANES, -1, -LANES):
                         scatter16(line, i * bands + band, bands, strip, band, at + i)
-            copy_bytes(out, pixel * bands * out.itemsize, line, 0, tile.columns * bands * out.itemsize)
+            copy_bytes(out, pixel * bands * item_bytes(out), line, 0, tile.columns * bands * item_bytes(out))
 
 
 @inline

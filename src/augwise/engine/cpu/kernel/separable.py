@@ -28,6 +28,7 @@ from augwise.engine.cpu.kernel.memory import (
     CACHE_LINE,
     float_at,
     int_at,
+    item_bytes,
     load,
     prefetch,
     read,
@@ -63,12 +64,12 @@ def _add_rows(
     values: np.ndarray, source: Source, nodata: float, work: np.ndarray, count: int, line: np.ndarray, fresh: bool
 ) -> None:
     """Weighs `count` source rows, which start at OFFSETS, by DOWN."""
-    to_items, zero, ahead = values.itemsize >> 1, spread(0.0), source.ahead >> (values.itemsize >> 1)
+    to_items, zero, ahead = item_bytes(values) >> 1, spread(0.0), source.ahead >> (item_bytes(values) >> 1)
     for i in range(0, source.width * source.bands, RUN):
         sums = (zero, zero, zero, zero) if fresh else read_square(line, i, LANES, 2 * LANES)
         for number in range(count):
             at, weight = (int_at(work, L.OFFSETS, number) >> to_items) + i, float_at(work, L.DOWN, number)
-            if values.itemsize == 4 and weight == 0.0:  # or an infinity would become NaN
+            if item_bytes(values) == 4 and weight == 0.0:  # or an infinity would become NaN
                 continue
             for further in range(0, RUN, CACHE_LINE >> to_items):
                 prefetch(values, at + ahead + further)
@@ -129,8 +130,9 @@ def _add_taps(
             for k in range(LANES // bands):
                 if k < count:
                     sums = add_run(sums, _floats(many + many[:2], bands * k), load(own, WEIGHTS + first + k, i))
-        for band in range(bands):
-            store(strip, band, at + i, sums[band] * scale + (load(strip, band, at + i) if first else zero))
+        for band in range(4):
+            if band < bands:
+                store(strip, band, at + i, sums[band] * scale + (load(strip, band, at + i) if first else zero))
 
 
 @inline
