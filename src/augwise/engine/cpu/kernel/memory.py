@@ -135,19 +135,21 @@ class Call:
         """
         builder, array, size = self.builder, self.array(0), INDEX(self.itemsize.constant * kind.count)
         shifts = INDEX(0), *further
-        starts = [builder.mul(builder.add(self.index(1), shift), self.itemsize) for shift in shifts]
 
-        def slow(start: ir.Value) -> ir.Value:
-            slot = self.slot(kind)
-            self.copy_inside(array, self.slot(I32, I32(0)), 1, start, slot, size)
-            return builder.load(slot)
+        def fast() -> list[ir.Value]:
+            first = builder.gep(array.data, [self.index(1)])
+            return [self.read(builder.gep(first, [shift]), kind) for shift in shifts]
+
+        def slow() -> list[ir.Value]:
+            # One call, with all the arithmetic on its side. LLVM would hoist sums that both ways share into the hot loop.
+            slot = self.slot(ir.ArrayType(kind, len(shifts)))
+            starts = [builder.trunc(builder.mul(shift, self.itemsize), I32) for shift in shifts]
+            packed, start = cgutils.pack_array(builder, starts), builder.mul(self.index(1), self.itemsize)
+            self.copy_inside(array, self.slot(packed.type, packed), len(shifts), start, slot, size)
+            return [self.read(builder.gep(builder.bitcast(slot, BYTE.as_pointer()), [INDEX(k * size.constant)]), kind) for k in range(len(shifts))]
 
         room = self.starts(array.nitems, builder.add(shifts[-1], INDEX(kind.count)))
-        return self.either(
-            builder.icmp_unsigned("<", self.index(1), room),
-            lambda: [self.read(self.byte(array, start), kind) for start in starts],
-            lambda: [slow(start) for start in starts],
-        )
+        return self.either(builder.icmp_unsigned("<", self.index(1), room), fast, slow)
 
     def write_run(self, value: ir.Value, count: ir.Value) -> None:
         """Writes the first `count` of a vector to argument 0 at the index in argument 1, or as many as fit."""
