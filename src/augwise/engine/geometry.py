@@ -20,6 +20,8 @@ def multiply(left: Matrix, right: Matrix) -> Matrix:
         return tuple((as_array(left) @ as_array(right)).ravel().tolist())
     a, b, c, d, e, f = left
     g, h, i, j, k, m = right
+    if not (b or d or h or j):  # as with most crops, flips and resizes
+        return a * g, 0.0, a * i + c, 0.0, e * k, e * m + f
     return (a * g + b * j, a * h + b * k, a * i + b * m + c, d * g + e * j, d * h + e * k, d * i + e * m + f)
 
 

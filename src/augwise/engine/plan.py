@@ -104,16 +104,21 @@ class Pass:
             if move.interpolation is None and border is None and not moves:
                 self._narrow(matrix)
                 return
-            g, h, j, k = linear = linear_part(matrix, move.height, move.width)
-            if h or j or len(matrix) == 9:
+            if len(matrix) == 6:
+                g, h, _, j, k, _ = matrix
+            else:
+                (g, h, j, k), self.upright = linear_part(matrix, move.height, move.width), False
+            if h or j:
                 self.upright = False
+            linear = g, h, j, k
             if moves:
                 a, b, d, e = self.linear
                 linear = (a * g + b * j, a * h + b * k, d * g + e * j, d * h + e * k)
                 # An enlargement looks past its input's outermost centres. Merged, it would see the border there.
                 if border is None and abs(g) + abs(h) >= 1.0 <= abs(j) + abs(k) and type(last := moves[-1]) is Warp:
-                    move = _merged(last, move)
-                    moves.pop()
+                    moves[-1], self.linear = _merged(last, move), linear
+                    self.interpolation = self.interpolation or move.interpolation
+                    return
             elif turn:
                 move = Warp(matrix, move.height, move.width, move.interpolation, border)
             self.linear = linear

@@ -126,8 +126,10 @@ class Stage:
 
     def places(self, index: int, frame: Frame) -> tuple[np.ndarray, np.ndarray | None]:
         """Where the sample's image and mask go, once it is seen that they fit."""
-        out, self.units[index] = self.images[index], frame.units
-        check_alike("images", index, self.shape_of(frame), frame.units.dtype, out)
+        out, first = self.images[index], self.first[1]
+        if frame.units is not first.units or frame.height != first.height or frame.width != first.width:
+            self.units[index] = frame.units
+            check_alike("images", index, self.shape_of(frame), frame.units.dtype, out)
         if not self.followers:
             return out, None
         for name, stacked in self.followers.items():

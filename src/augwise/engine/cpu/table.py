@@ -150,7 +150,9 @@ class Table:
         self._emit(L.OVERLAY, 0, self._place(step.alpha), self.units.bands, *self.units.paint(step.fill))
 
     def _fill(self, step: Fill) -> None:
-        self._emit(L.FILL, 0, step.move, self.units.bands, *self.units.border_fill(step.border.fill))
+        bands = self.units.bands
+        self.numbers += L.FILL, L.STEP_HEAD + 2 + bands, 0, step.move, bands
+        self.numbers += self.units.border_fill(step.border.fill)
 
     def _rescale(self, step: S.Rescale) -> None:
         self.numbers += _rescaling(step)
