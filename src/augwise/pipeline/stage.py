@@ -11,6 +11,7 @@ from augwise.engine.cpu.crew import Crew, helped_by
 from augwise.engine.cpu.executor import post, run
 from augwise.engine.cpu.launch import Arguments
 from augwise.engine.points import mirrors
+from augwise.engine.steps import Barrier, Call
 from augwise.engine.units import UINT8, Units
 from augwise.ops.frame import Frame
 from augwise.pipeline.batch import Batch, check_alike, frame_of
@@ -24,6 +25,11 @@ SMALL_BYTES = 2**16  # of a sample that is nearly all Python, so that a second t
 LARGE_VALUES = 2**20  # in a result whose Python no longer counts
 RUN = 32  # samples that are drawn before any is executed
 FOLLOWERS = "masks", "soft_masks", "blended_masks"
+
+
+def _effort(drawn: Drawn) -> int:
+    """Roughly how long a sample takes. A barrier costs several other steps, and a function of the frame many."""
+    return sum(16 if isinstance(step, Call) else 4 if isinstance(step, Barrier) else 1 for step in drawn[1].steps)
 
 
 class Stage:
@@ -61,7 +67,11 @@ class Stage:
             for drawn in chain.from_iterable(self.in_runs(RUN)):
                 self.execute(*drawn)
         elif result.size <= LARGE_VALUES and helpers and ready:
-            self.with_crew(helpers, wanted)
+            with helped_by(helpers) as crew:
+                if crew:
+                    self.with_crew(crew, wanted)
+                else:
+                    self.on_threads([self.first], 1, wanted)
         else:
             self.on_threads([self.first], 1, wanted)
         flat = not self.planar and self.batch.images[0].ndim == 2 and self.images.shape[3] == 1
@@ -84,20 +94,9 @@ class Stage:
 
         for_each(work, range(len(drawn) + len(self.paths) - start), threads)
 
-    def with_crew(self, helpers: int, threads: int) -> None:
+    def with_crew(self, crew: Crew, threads: int) -> None:
+        """Posts the samples that take one launch, until most take more. The others need Python threads."""
         posted: list[tuple[int, Frame]] = []
-        with helped_by(helpers) as crew:
-            others, start = self.share(crew, posted) if crew else ([self.first], 1)
-        for index, frame in posted:
-            self.follow(index, frame)
-        if others or start < len(self.paths):
-            self.on_threads(others, start, threads)
-
-    def share(self, crew: Crew, posted: list[tuple[int, Frame]]) -> tuple[list[Drawn], int]:
-        """Posts the samples that take one launch, until most take more. Returns others to run, and how far it got.
-
-        Those that must `follow` once the crew is done are added to `posted`.
-        """
         others: list[Drawn] = []
         seen = 0
         for drawn_run in self.in_runs(2):  # short runs at first, so that the crew starts soon
@@ -109,11 +108,15 @@ class Stage:
             seen += len(drawn_run)
             if 2 * len(others) > seen + 2:
                 break
+        others.sort(key=_effort, reverse=True)  # the longest first, so that no thread is left alone with one
         while others and crew.behind:
-            self.execute(*others.pop())
+            self.execute(*others.pop(0))
         if others or seen < len(self.paths):
-            crew.dismiss()
-        return others, seen
+            crew.make_way()
+            self.on_threads(others, seen, threads)
+        crew.finish()
+        for index, frame in posted:
+            self.follow(index, frame)
 
     def draw(self, index: int) -> Drawn:
         frame, image = frame_of(self.pipe, self.batch, index)

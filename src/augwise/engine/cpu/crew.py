@@ -35,12 +35,11 @@ class Crew:
             self._board[T.BELLS + number], self._helpers = new_bell(), number + 1
             arguments = number, threading.get_native_id()
             threading.Thread(target=self._help, args=arguments, name="augwise-crew", daemon=True).start()
-        self._board[T.HELPERS] = helpers
+        self._board[T.HELPERS], self._board[T.RESTING] = helpers, 0
 
-    def dismiss(self) -> None:
-        """Finishes, and sends the helpers to sleep at once, so that they leave their cores to other threads."""
-        self.finish()
-        self._board[T.HELPERS] = 0
+    def make_way(self) -> None:
+        """Helpers then sleep as soon as no launch waits, and so leave their cores to other threads."""
+        self._board[T.RESTING] = 1
 
     def _help(self, number: int, poster: int) -> None:
         if threading.get_native_id() != poster:  # under gevent it is no thread, and would never hand back

@@ -20,7 +20,7 @@ from augwise.engine.cpu.kernel.memory import Call, define, rest, rest_as
 Array = np.ndarray
 
 # The board is int64. Counts that different threads write lie a cache line apart.
-HELPERS, POSTED, TAKEN, DONE, REFUSED = 0, 8, 16, 24, 25
+HELPERS, RESTING, POSTED, TAKEN, DONE, REFUSED = 0, 1, 8, 16, 24, 25
 MOST_HELPERS = 64
 ASLEEP = 32  # a flag for each helper, and then each one's bell
 BELLS = ASLEEP + MOST_HELPERS
@@ -96,7 +96,7 @@ def _server(sources: str) -> Callable[..., bool]:
                     add(board, DONE, 1)
             elif helper == POSTER and peek(board, DONE) == ticket:
                 return True
-            elif wanted and spins < _MOST_SPINS:
+            elif wanted and spins < _MOST_SPINS and not peek(board, RESTING):
                 spins += 1
                 pause()
             elif helper == POSTER:
