@@ -14,17 +14,20 @@ from benchmarks.workloads import MAIN, TINY
 LIBRARIES = OURS, "albumentations", "albumentationsx", "augrs-py", "variopinta"
 OWN_BATCH = OURS, "augrs-py"
 LONG = replace(MAIN[0], name="crop-128")  # shows how much of a small batch's time is its start and end
+APART = f"{OURS}, two processes"  # they share only the hardware, so they show what a second core can give at all
 
 
-def ways(first: Worker, second: Worker | None, size: int) -> Iterator[Entry]:
-    """A library's ways to make batches. Each label ends with the cores that it uses."""
+def ways(first: Worker, second: Worker, size: int) -> Iterator[Entry]:
+    """A library's ways to make batches. The label of each that competes ends with the cores that it uses."""
     name = first.library
     for cores in 1, 2:
         if name in OWN_BATCH:
             yield Entry(f"{name}, own batch x{cores}", (first,), Mode(size, cores, own_batch=True))
         if name != OURS:
             yield Entry(f"{name}, threads x{cores}", (first,), Mode(size, cores))
-    if second:
+    if name == OURS:
+        yield Entry(APART, (first, second), Mode(size, own_batch=True))
+    else:
         yield Entry(f"{name}, processes x2", (first, second), Mode(size))
 
 
@@ -41,10 +44,18 @@ def markdown(rows: list[Row]) -> str:
     lines = []
     for row in rows:
         one, two = best_ways(row, 1), best_ways(row, 2)
-        gain = alone / both if (alone := one.mean(OURS)) and (both := two.mean(OURS)) else None
-        lines.append([row.workload, "1", *tables.cells(one), tables.times(one.ratio()), ""])
-        lines.append([row.workload, "2", *tables.cells(two), tables.times(two.ratio()), tables.times(gain)])
-    header = ["Pipeline", "Cores", *best_ways(rows[0], 1).timings, "Speed-up", "Gain from two threads"]
+        alone = one.mean(OURS)
+        gains = [tables.times(alone / both if alone and both else None) for both in (two.mean(OURS), row.mean(APART))]
+        lines.append([row.workload, "1", *tables.cells(one), tables.times(one.ratio()), "", ""])
+        lines.append([row.workload, "2", *tables.cells(two), tables.times(two.ratio()), *gains])
+    header = [
+        "Pipeline",
+        "Cores",
+        *best_ways(rows[0], 1).timings,
+        "Speed-up",
+        "Gain from two threads",
+        "From two processes",
+    ]
     text = "Microseconds per sample, by each library's fastest way. The fastest peer is in bold.\n\n"
     return text + tables.table(header, lines) + tables.row_gaps(rows)
 
@@ -52,11 +63,11 @@ def markdown(rows: list[Row]) -> str:
 def main() -> None:
     with Command("batches", __doc__, (*MAIN, LONG, TINY), libraries=LIBRARIES, seconds=8) as command:
         first = command.start(command.libraries, pinned=False)
-        second = command.start([name for name in command.libraries if name != OURS], pinned=False)
+        second = command.start(command.libraries, pinned=False)
         rows = []
         for workload in command.workloads:
             size = {TINY.name: 256, LONG.name: 128}.get(workload.name, 32)
-            entries = [entry for name, worker in first.items() for entry in ways(worker, second.get(name), size)]
+            entries = [entry for name, worker in first.items() for entry in ways(worker, second[name], size)]
             rows.append(race(workload, command.inputs.samples(workload.source), entries, command.options.seconds))
             progress(f"{workload.name}: {tables.times(best_ways(rows[-1], 2).ratio())} on two cores")
         command.save(markdown(rows), rows)

@@ -1,13 +1,19 @@
 """Quicker ways to do common passes, against NumPy and OpenCV."""
 
+import subprocess
+import sys
+import textwrap
+
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 
 import augwise as aw
 from augwise.engine.cpu import launch
 from augwise.engine.cpu.averages import average
 from augwise.engine.cpu.executor import run
+from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.geometry import crop, resize
 from augwise.engine.plan import plan
 from augwise.engine.steps import ColourMatrix, Curve, Gain, Gamma, Pick, Rescale
@@ -92,7 +98,9 @@ def test_a_resize_reads_nothing_beyond_its_taps(bands):
 
 
 @pytest.mark.parametrize("interpolation", ["linear", "area", "cubic", "lanczos"])
-@pytest.mark.parametrize("size", [(150, 330), (57, 125), (31, 97), (40, 64), (9, 63), (200, 61), (8, 100), (1, 70)])
+@pytest.mark.parametrize(
+    "size", [(150, 330), (57, 125), (31, 97), (40, 64), (9, 63), (200, 61), (30, 30), (12, 28), (8, 100), (1, 70)]
+)
 @pytest.mark.parametrize("border", ["constant", "reflect_101", "wrap"])
 @pytest.mark.usefixtures("dirty_scratch")
 def test_grey_bytes_are_resized_as_their_floats_are(interpolation, size, border):
@@ -102,3 +110,40 @@ def test_grey_bytes_are_resized_as_their_floats_are(interpolation, size, border)
     pipe = aw.Compose(ops, value_range=(0, 255))
     assert np.abs(pipe(image=image)["image"] - pipe(image=image.astype("f4"))["image"]).max() < 0.07
     assert np.abs(pipe(image=flat)["image"] - 201).max() < 1e-3
+
+
+@pytest.mark.parametrize("width", [3, 7, 9, 15, 17])
+@pytest.mark.parametrize("shape", [(40, 70, 1), (33, 41, 3), (8, 8, 5), (7, 90, 3), (90, 2, 2), (1, 1, 1)])
+def test_a_box_blur_of_bytes(width, shape):
+    image = speckled(*shape)
+    image[: shape[0] // 2, : shape[1] // 2] = 255  # the largest sums
+    expected = uniform_filter(image.astype(float), (width, width, 1), mode="mirror")
+    assert np.abs(aw.Blur((width, width), p=1)(image=image)["image"] - expected).max() < (
+        0.5 if 7 <= width <= 15 else 1
+    )
+
+
+@pytest.mark.parametrize("bands", [1, 2, 3, 4, 6, 19])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("factor", [3, 5, 9])
+@pytest.mark.usefixtures("dirty_scratch")
+def test_a_shrink_averages_the_valid_values(bands, dtype, factor):
+    image = (speckled(7 * factor, 37 * factor, bands) % 200 + 20).astype(dtype)
+    image[:8, : 20 * factor], image[-4, ::11, -1] = 9, 9
+    result = aw.Compose([aw.Resize(7, 37)], nodata=9)(image=image)["image"]
+    squares = np.ma.masked_equal(image, 9).reshape(7, factor, 37, factor, bands)
+    expected = np.where(squares.mask[:, factor // 2, :, factor // 2], 9, squares.mean(axis=(1, 3)).filled(9))
+    assert np.abs(result - expected).max() < (1e-3 if dtype == "float32" else 0.501)
+
+
+def test_each_dtype_gets_its_own_kernel_from_the_cache():
+    """A new process loads them all side by side."""
+    for dtype in DTYPES:
+        aw.Compose([aw.Resize(9, 9), aw.GaussianBlur(p=1)])(image=np.ones((4, 4), dtype))
+    script = """
+        import augwise as aw, numpy as np
+        for dtype, value in ("u1", 200), ("u2", 50_000), ("i2", -300), ("f4", 0.25):
+            result = aw.Compose([aw.Resize(9, 9), aw.GaussianBlur(p=1)])(image=np.full((4, 4), value, dtype))["image"]
+            assert np.allclose(result, value), dtype
+    """
+    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True)

@@ -1,4 +1,4 @@
-"""Plain averages of whole numbers: the area resize before a pass that both turns and shrinks, and the box blur."""
+"""The area resize that comes before a pass which both turns and shrinks."""
 
 import cv2
 import numpy as np
@@ -28,41 +28,3 @@ def _halve_grey(pairs: np.ndarray, out: np.ndarray) -> None:
         for x in range(out.shape[1]):
             a, b = pairs[2 * y, x], pairs[2 * y + 1, x]
             out[y, x] = np.uint16((a & 255) + (a >> 8) + (b & 255) + (b >> 8) + 2) >> 2
-
-
-def blur_bytes(image: np.ndarray, width: int) -> np.ndarray:
-    """The mean of each odd square of a contiguous HWC image, whose border is mirrored."""
-    reach = width // 2
-    if not 7 <= width <= 15 or reach >= min(
-        image.shape[:2]
-    ):  # OpenCV has quick code for less, and a running sum for more
-        return cv2.blur(image, (width, width)).reshape(image.shape)
-    out = np.empty_like(image)
-    _blur_rows(image.reshape(len(image), -1), image.shape[2], reach, out.reshape(len(image), -1))
-    return out
-
-
-@jit
-def _blur_rows(rows: np.ndarray, bands: int, reach: int, out: np.ndarray) -> None:
-    (height, length), margin, share = rows.shape, reach * bands, np.float32(1 / (2 * reach + 1) ** 2)
-    line, sums = np.zeros(length + 2 * margin, np.uint16), np.empty(length, np.uint16)
-    columns = line[margin:]
-    for y in range(-2 * reach, height):
-        entering, leaving = rows[height - 1 - abs(height - 1 - abs(y + reach))], rows[abs(y - reach - 1) * (y > 0)]
-        for i in range(length):
-            columns[i] += entering[i] - leaving[i] * (y > 0)
-        if y < 0:
-            continue
-        for x in range(1, reach + 1):
-            for band in range(bands):
-                line[margin - x * bands + band] = columns[x * bands + band]
-                columns[length + (x - 1) * bands + band] = columns[length - (x + 1) * bands + band]
-        for i in range(length):
-            sums[i] = line[i]
-        for x in range(reach):
-            near, far = line[(2 * x + 1) * bands :], line[(2 * x + 2) * bands :]
-            for i in range(length):
-                sums[i] += near[i] + far[i]
-        result = out[y]
-        for i in range(length):
-            result[i] = np.int32(np.float32(sums[i]) * share + np.float32(0.5))

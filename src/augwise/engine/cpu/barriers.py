@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from augwise.engine.cpu import blocks
-from augwise.engine.cpu.averages import blur_bytes
+from augwise.engine.cpu.box_blur import blur_bytes
 from augwise.engine.cpu.coarse import on_bytes
 from augwise.engine.cpu.kernel import filters
 from augwise.engine.steps import Call, Step

@@ -19,7 +19,7 @@ from augwise.engine.cpu.kernel.memory import (
 )
 from augwise.engine.cpu.kernel.values import colours, gaining, mixed, mixing, picking, rescaling
 
-AHEAD = 1024  # values to prefetch by
+AHEAD = 4096  # values to prefetch by
 # Work rows, each with the numbers for the values of sixteen pixels. PLACES is for `pick`.
 FACTORS, OFFSETS, FLOORS, CEILINGS, PLACES = range(5)
 

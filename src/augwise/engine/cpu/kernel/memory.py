@@ -141,12 +141,12 @@ class Call:
             return [self.read(builder.gep(first, [shift]), kind) for shift in shifts]
 
         def slow() -> list[ir.Value]:
-            # One call, with all the arithmetic on its side. LLVM would hoist sums that both ways share into the hot loop.
-            slot = self.slot(ir.ArrayType(kind, len(shifts)))
-            starts = [builder.trunc(builder.mul(shift, self.itemsize), I32) for shift in shifts]
-            packed, start = cgutils.pack_array(builder, starts), builder.mul(self.index(1), self.itemsize)
-            self.copy_inside(array, self.slot(packed.type, packed), len(shifts), start, slot, size)
-            return [self.read(builder.gep(builder.bitcast(slot, BYTE.as_pointer()), [INDEX(k * size.constant)]), kind) for k in range(len(shifts))]
+            # It shares no sum with the fast way, or LLVM would keep each in a register through the hot loop.
+            starts = cgutils.pack_array(builder, [builder.trunc(builder.mul(s, self.itemsize), I32) for s in shifts])
+            first, slot = builder.mul(self.index(1), self.itemsize), self.slot(ir.ArrayType(kind, len(shifts)))
+            self.copy_inside(array, self.slot(starts.type, starts), len(shifts), first, slot, size)
+            packed = builder.bitcast(slot, BYTE.as_pointer())  # an array would pad each vector to a power of two
+            return [self.read(builder.gep(packed, [INDEX(k * size.constant)]), kind) for k in range(len(shifts))]
 
         room = self.starts(array.nitems, builder.add(shifts[-1], INDEX(kind.count)))
         return self.either(builder.icmp_unsigned("<", self.index(1), room), fast, slow)
