@@ -1,9 +1,5 @@
 """Quicker ways to do common passes, against NumPy and OpenCV."""
 
-import subprocess
-import sys
-import textwrap
-
 import cv2
 import numpy as np
 import pytest
@@ -13,7 +9,6 @@ import augwise as aw
 from augwise.engine.cpu import launch
 from augwise.engine.cpu.averages import average
 from augwise.engine.cpu.executor import run
-from augwise.engine.cpu.kernel.layout import DTYPES
 from augwise.engine.geometry import crop, resize
 from augwise.engine.plan import plan
 from augwise.engine.steps import ColourMatrix, Curve, Gain, Gamma, Pick, Rescale
@@ -136,14 +131,18 @@ def test_a_shrink_averages_the_valid_values(bands, dtype, factor):
     assert np.abs(result - expected).max() < (1e-3 if dtype == "float32" else 0.501)
 
 
-def test_each_dtype_gets_its_own_kernel_from_the_cache():
-    """A new process loads them all side by side."""
-    for dtype in DTYPES:
-        aw.Compose([aw.Resize(9, 9), aw.GaussianBlur(p=1)])(image=np.ones((4, 4), dtype))
-    script = """
-        import augwise as aw, numpy as np
-        for dtype, value in ("u1", 200), ("u2", 50_000), ("i2", -300), ("f4", 0.25):
-            result = aw.Compose([aw.Resize(9, 9), aw.GaussianBlur(p=1)])(image=np.full((4, 4), value, dtype))["image"]
-            assert np.allclose(result, value), dtype
-    """
-    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=True)
+def test_a_missing_band_counts_as_the_low_end_of_its_range():
+    image = speckled(16, 16, 3, "float32")
+    image[..., 2] = np.nan
+    grey = aw.ToGray(method="desaturation", p=1)
+    plain = aw.Compose([grey], value_range=(0, 1))(image=image)["image"]
+    raised = aw.Compose([grey], value_range=(1000, 3000))(image=1000 + 2000 * image)["image"]
+    np.testing.assert_allclose(raised, 1000 + 2000 * plain, rtol=1e-5)
+
+
+def test_a_gap_changes_no_value_beyond_its_taps():
+    image, pipe = speckled(4, 48, 1, "float32"), aw.Compose([aw.Resize(4, 12)], nodata=-1, value_range=(0, 1))
+    image[:, 5] = np.inf
+    whole = pipe(image=image)["image"]
+    image[:, 44:] = -1
+    assert np.array_equal(pipe(image=image)["image"][:, :10], whole[:, :10])

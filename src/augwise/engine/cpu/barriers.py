@@ -19,7 +19,7 @@ MOST_CHANNELS = 128  # OpenCV's limit
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray:
     averages, image = kernel.min() >= 0, np.ascontiguousarray(image)
     if not averages and (missing := units.missing(image)) is not None:  # its weights can't be shared out among the rest
-        result = correlate(_fill_in(units.decode(image), missing), units.as_float32(), kernel)
+        result = correlate(_fill_in(units.decode(image), missing, units), units.as_float32(), kernel)
         np.copyto(result, np.nan, where=missing)
         return units.encode(result)
     may_lack = units.has_nodata or image.dtype.kind == "f"
@@ -46,11 +46,11 @@ def _is_box(kernel: np.ndarray) -> bool:
     return kernel[0] == kernel[len(kernel) // 2] == np.float32(1 / len(kernel))
 
 
-def _fill_in(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    """Gives each missing value the nearest valid one of its band."""
+def _fill_in(values: np.ndarray, missing: np.ndarray, units: Units) -> np.ndarray:
+    """Gives each missing value the nearest valid one of its band, or else the low end of its range."""
     from scipy.ndimage import distance_transform_edt
 
-    filled = np.where(missing, 0, values)
+    filled = np.where(missing, along_row([band.low for band in units.ranges], values), values)
     for band in np.flatnonzero(missing.any(axis=(0, 1)) & ~missing.all(axis=(0, 1))):
         rows, columns = distance_transform_edt(missing[..., band], return_distances=False, return_indices=True)
         filled[..., band] = values[rows, columns, band]
@@ -68,7 +68,7 @@ def call(step: Call, image: np.ndarray, units: Units) -> np.ndarray:
         return _checked(step.name, function, np.ascontiguousarray(image))
     values = units.decode(image)
     if missing is not None:
-        values = _fill_in(values, missing)
+        values = _fill_in(values, missing, units)
     checked = partial(_checked, step.name, function)
     values = _on_unit_values(checked, values, units) if step.form == "unit" else on_bytes(checked, values, units)
     if missing is not None:

@@ -45,9 +45,10 @@ def call_kernel(arguments: Arguments) -> None:
 
 
 @cache
-def _for_masks() -> Compiled:
-    """Every dtype's kernel moves masks, so none is compiled for them while another is there."""
-    return max(compiled.values(), key=lambda get: get.cache_info().currsize)()  # type: ignore[attr-defined]
+def _for_copies(dtype: np.dtype) -> Compiled:
+    """Every dtype's kernel copies any pixels, so none is compiled for that while another is there."""
+    loaded = (get for get in compiled.values() if get.cache_info().currsize)  # type: ignore[attr-defined]
+    return next(loaded, compiled.get(dtype, compiled[UINT8]))()
 
 
 def _readable(array: np.ndarray, job: Pass) -> tuple[np.ndarray, tuple[int, ...]]:
@@ -78,7 +79,8 @@ def launch(
     height, width, footprint = job.height, job.width, job.footprint
     weights = _WEIGHTS[job.interpolation] if footprint == PLAIN else L.BOX
     if image is None:
-        kernel, table = _for_masks(), Table(job, footprint, units, ())
+        assert mask is not None
+        kernel, table = _for_copies(mask.dtype), Table(job, footprint, units, ())
         image, place, out, bands = _NOTHING, _NOWHERE, _NO_IMAGE, 0
     else:
         strays = weights > L.BOX or (footprint != PLAIN and image.dtype.kind == "f")  # overshoot, or a long sum

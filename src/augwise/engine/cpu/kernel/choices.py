@@ -46,8 +46,8 @@ def _sampler(asked: Request, table: np.ndarray) -> int:
     for band in range(1, asked.bands if asked.nodata_at else 0):
         alike &= table[asked.nodata_at + band] == table[asked.nodata_at]
     if asked.upright and alike:
-        close = abs(table[2]) <= MOST_STEP and table[1] < LANES - 1 and not _has_move(asked, table, 1, L.WRAP)
-        return L.GREY if CAN_PICK and small and asked.bands == 1 and close else L.SEPARABLE
+        fits = abs(table[2]) <= MOST_STEP and table[1] < LANES - 1 and not _has_move(asked, table, 1, L.WRAP)
+        return L.GREY if CAN_PICK and small and asked.bands == 1 and fits else L.SEPARABLE
     return L.TAPS if not plain else L.BILINEAR_BYTES if small else L.BILINEAR
 
 

@@ -96,7 +96,7 @@ def _entry(dtype: type, sources: str) -> Callable[..., int]:
                         write_rescaled(_step_at(table, stop)[0], out, target, tile, strip)
                     elif target.dtype == L.FLOAT32:
                         write_strip(rest_as(out, 0, np.float32), target, tile, strip, line)
-                    else:
+                    else:  # only a rescale changes the dtype
                         write_strip(rest_as(out, 0, dtype), target, tile, strip, line)
             if end == stop:
                 fence()

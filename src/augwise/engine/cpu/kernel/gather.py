@@ -157,7 +157,7 @@ def read_taps(
 ) -> None:
     """Any filter, with nodata: a value is nodata if its nearest source is, and otherwise blends the valid ones.
 
-    After another sampler, it reads again only the lanes where that left a NaN.
+    After another sampler, it replaces only the NaNs that that one left.
     """
     zero = spread(0.0)
     for i in range(0, size, LANES):
@@ -183,7 +183,8 @@ def read_taps(
                     c, d = _add(c, values[2] - centre[2], weight), _add(d, values[3] - centre[3], weight)
             means = a[0] / a[1], b[0] / b[1], c[0] / c[1], d[0] / d[1]
             for k in range(4):
-                store(strip, band + k, i, where(means[k] == means[k], centre[k] + means[k], centre[k]))
+                v, old = where(means[k] == means[k], centre[k] + means[k], centre[k]), load(strip, band + k, i)
+                store(strip, band + k, i, v if source.sampler == L.TAPS else where(old == old, old, v))
 
 
 @inline

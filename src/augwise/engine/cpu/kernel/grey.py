@@ -119,7 +119,7 @@ def read_grey(
     line: np.ndarray,
     strip: np.ndarray,
 ) -> None:
-    """For up to LANES taps down, and columns that lie no more than MOST_STEP apart."""
+    """For up to LANES taps down, and columns that lie no more than MOST_STEP apart, so without a wrapped border."""
     own, close = rows_from(work, first_row), abs(table[2]) <= _CLOSE
     if fresh:
         _weigh_columns(source, table[0], close, work, own, tile.pitch)

@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from augwise.engine.cpu.kernel.lanes import CHECK_BOUNDS
 from augwise.engine.cpu.kernel.layout import DTYPES
 
 _lock = threading.Lock()
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for a compilation that another thread had begun
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class Compiled(NamedTuple):

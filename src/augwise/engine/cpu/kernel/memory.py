@@ -217,9 +217,8 @@ class Call:
     def narrow(self, value: ir.Value) -> ir.Value:
         if self.types[0].dtype == types.float32:
             return value
-        if (
-            value.type != INTS.llvm
-        ):  # floats this large are whole, so the sum is rounded, and its low bits are the value's
+        if value.type != INTS.llvm:
+            # Floats this large are whole numbers, so the sum is rounded, and its low bits are the value's.
             rounded = self.builder.fadd(value, ir.Constant(value.type, [1.5 * 2**23] * LANES))
             value = self.builder.bitcast(rounded, INTS.llvm)
         return self.builder.trunc(value, self.vector(LANES))
