@@ -6,16 +6,19 @@ from time import perf_counter
 from benchmarks import chart, tables
 from benchmarks.command import Command, progress
 from benchmarks.fields import FIELDS
+from benchmarks.hard import HARD
 from benchmarks.practice import PRACTICE
 from benchmarks.race import Entry, Row, race
 from benchmarks.untuned import UNTUNED
 from benchmarks.workloads import FURTHER, MAIN
 
+GROUPS = {"main": MAIN, "further": FURTHER + PRACTICE + FIELDS, "untuned": UNTUNED, "hard": HARD}
+
 
 def geometric_means(rows: list[Row]) -> dict[str, float]:
     """The mean ratio of each group, named with how many of its pipelines it covers."""
     means = {}
-    for title, group in ("main", MAIN), ("further", FURTHER + PRACTICE + FIELDS), ("untuned", UNTUNED):
+    for title, group in GROUPS.items():
         names = {workload.name for workload in group}
         if ratios := [ratio for row in rows if row.workload in names and (ratio := row.ratio())]:
             means[f"{len(ratios)} of the {len(group)} {title} pipelines"] = geometric_mean(ratios)
@@ -41,7 +44,7 @@ def markdown(rows: list[Row]) -> str:
 
 
 def main() -> None:
-    with Command("pipelines", __doc__, MAIN + FURTHER + PRACTICE + FIELDS + UNTUNED, seconds=6) as command:
+    with Command("pipelines", __doc__, sum(GROUPS.values(), ()), seconds=6) as command:
         workers = command.start(command.libraries)
         entries = [Entry(name, (worker,)) for name, worker in workers.items()]
         rows = []

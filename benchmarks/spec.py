@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+AREA = 3  # OpenCV's number for the interpolation that averages
+
 
 class Op:
     """An op by its name and arguments in Albumentations 2.0.8. Containers also have members."""

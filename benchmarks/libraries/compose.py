@@ -175,7 +175,7 @@ class Augrs(Albumentations):
         pipe, torch = self.pipeline(workload, chosen), import_module("torch")
 
         def batch(samples: list[dict[str, Any]], threads: int) -> tuple[Any, Any]:
-            masks = {"masks": [sample["mask"] for sample in samples]} if workload.source.mask else {}
+            masks = {"mask": [sample["mask"] for sample in samples]} if workload.source.mask else {}
             outs = pipe.augment_batch([sample["image"] for sample in samples], **masks, num_threads=threads)
             images = np.empty((len(outs), workload.source.bands, workload.side, workload.side), np.float32)
             write = _layout_writer(chosen["Normalize"])

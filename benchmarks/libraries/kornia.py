@@ -7,7 +7,7 @@ import kornia.augmentation as ka
 import torch
 
 from benchmarks.libraries import Chosen, Library, Runner, factors, kernel_side, translate
-from benchmarks.spec import Sample, Workload
+from benchmarks.spec import AREA, Sample, Workload
 
 
 def _table(workload: Workload, chosen: Chosen) -> dict[str, Any]:
@@ -18,16 +18,24 @@ def _table(workload: Workload, chosen: Chosen) -> dict[str, Any]:
         "HorizontalFlip": lambda: ka.RandomHorizontalFlip,
         "VerticalFlip": lambda: ka.RandomVerticalFlip,
         "RandomRotate90": lambda: partial(ka.RandomRotation90, (0, 3), resample="nearest"),
-        "Resize": lambda height, width: partial(ka.Resize, (height, width)),
+        "Resize": lambda height, width, interpolation=1: partial(
+            ka.Resize, (height, width), antialias=interpolation == AREA
+        ),
+        "CenterCrop": lambda height, width: partial(ka.CenterCrop, (height, width)),
         "RandomCrop": lambda height, width: partial(ka.RandomCrop, (height, width)),
         "RandomResizedCrop": lambda size, scale: partial(ka.RandomResizedCrop, size, scale),
         "LongestMaxSize": lambda max_size: partial(ka.LongestMaxSize, max_size),
+        "SmallestMaxSize": lambda max_size: partial(ka.SmallestMaxSize, max_size),
         "PadIfNeeded": lambda min_height, min_width, fill: (
             lambda p: ka.PadTo((min_height, min_width), pad_value=fill / 255)
         ),
         "Perspective": lambda scale, fill: partial(ka.RandomPerspective, 2 * scale[1]),
         "Affine": lambda scale, keep_ratio, rotate, translate_px=(0, 0): partial(
             ka.RandomAffine, rotate, (translate_px[1] / side,) * 2, scale
+        ),
+        "Rotate": lambda limit, border_mode=0: partial(ka.RandomRotation, limit),
+        "ShiftScaleRotate": lambda shift_limit, scale_limit, rotate_limit, border_mode: partial(
+            ka.RandomAffine, rotate_limit, (shift_limit[1],) * 2, factors(scale_limit)
         ),
         # The short kernel of Albumentations' approximate mode, and a strength that moves pixels about as far.
         "ElasticTransform": lambda alpha, sigma: partial(
@@ -43,6 +51,7 @@ def _table(workload: Workload, chosen: Chosen) -> dict[str, Any]:
             ka.RandomHue, (hue_shift_limit[0] / 180, hue_shift_limit[1] / 180)
         ),
         "RandomGamma": lambda gamma_limit: partial(ka.RandomGamma, (gamma_limit[0] / 100, gamma_limit[1] / 100)),
+        "CLAHE": lambda clip_limit: partial(ka.RandomClahe, clip_limit),
         "GaussNoise": lambda std_range: partial(ka.RandomGaussianNoise, std=sum(std_range) / 2),
         "GaussianBlur": lambda sigma_limit: partial(ka.RandomGaussianBlur, kernel_side(sigma_limit), sigma_limit),
         "CoarseDropout": lambda **_: partial(ka.RandomErasing, (0.01, 0.03)),

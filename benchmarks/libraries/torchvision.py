@@ -11,7 +11,7 @@ from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional
 
 from benchmarks.libraries import Chosen, Library, Runner, factors, kernel_side, translate
-from benchmarks.spec import Sample, Workload
+from benchmarks.spec import AREA, Sample, Workload
 
 BILINEAR = v2.InterpolationMode.BILINEAR
 Step = Callable[[dict[str, Any]], dict[str, Any]]
@@ -54,7 +54,10 @@ def _table(workload: Workload, antialias: bool) -> dict[str, Callable[..., Step]
         "HorizontalFlip": lambda: v2.RandomHorizontalFlip(1),
         "VerticalFlip": lambda: v2.RandomVerticalFlip(1),
         "RandomRotate90": lambda: v2.RandomChoice([v2.RandomRotation((a, a), expand=True) for a in (0, 90, 180, 270)]),
-        "Resize": lambda height, width: v2.Resize((height, width), antialias=antialias),
+        "Resize": lambda height, width, interpolation=1: v2.Resize(
+            (height, width), antialias=antialias or interpolation == AREA
+        ),
+        "CenterCrop": lambda height, width: v2.CenterCrop((height, width)),
         "RandomCrop": lambda height, width: v2.RandomCrop((height, width)),
         "RandomResizedCrop": lambda size, scale: v2.RandomResizedCrop(size, scale, antialias=antialias),
         "LongestMaxSize": lambda max_size: v2.Resize(None, max_size=max_size, antialias=antialias),

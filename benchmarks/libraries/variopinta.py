@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import variopinta as vp
 
 from benchmarks.libraries import Chosen, Library, Runner, Unsupported, factors, kernel_side, translate
-from benchmarks.spec import Sample, Workload
+from benchmarks.spec import AREA, Sample, Workload
 
 
 def _table(side: int) -> dict[str, Any]:
@@ -19,7 +19,10 @@ def _table(side: int) -> dict[str, Any]:
         "RandomRotate90": lambda: (
             lambda p: vp.RandomRotation((90, 90), interpolation=vp.Interpolation.NEAREST, p=0.75 * p)
         ),
-        "Resize": lambda height, width: partial(vp.Resize, height, width),
+        "Resize": lambda height, width, interpolation=1: partial(
+            vp.Resize, height, width, antialias=interpolation == AREA
+        ),
+        "CenterCrop": lambda height, width: partial(vp.CenterCrop, height, width),
         "RandomCrop": lambda height, width: partial(vp.RandomCrop, height, width),
         "RandomResizedCrop": lambda size, scale: partial(vp.RandomResizedCrop, *size, area_range=scale),
         "LongestMaxSize": lambda max_size: partial(vp.LongestMaxSize, max_size),
@@ -28,6 +31,7 @@ def _table(side: int) -> dict[str, Any]:
         "Affine": lambda scale, keep_ratio, rotate, translate_px=(0, 0): partial(
             vp.Affine, degrees_range=rotate, scale_range=scale, translate_max_fraction=(translate_px[1] / side,) * 2
         ),
+        "Rotate": lambda limit, border_mode=0: partial(vp.RandomRotation, limit),
         "ColorJitter": lambda **ranges: partial(vp.ColorJitter, **{f"{k}_range": v for k, v in ranges.items()}),
         "RandomBrightnessContrast": lambda brightness_limit, contrast_limit: partial(
             vp.ColorJitter,
@@ -45,6 +49,9 @@ def _table(side: int) -> dict[str, Any]:
         "GaussNoise": lambda std_range: partial(vp.GaussianNoise, std_range=tuple(255 * std for std in std_range)),
         "GaussianBlur": lambda sigma_limit: partial(
             vp.GaussianBlur, kernel_size=kernel_side(sigma_limit), sigma_range=sigma_limit
+        ),
+        "CoarseDropout": lambda **same_names: partial(
+            vp.CoarseDropout, hole_height_unit="pixels", hole_width_unit="pixels", **same_names
         ),
     }
 
