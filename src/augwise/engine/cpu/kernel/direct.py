@@ -4,7 +4,7 @@ import numpy as np
 
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.fetch import CAN_PICK, pick, window
-from augwise.engine.cpu.kernel.lanes import LANES, from_bits, inline, kernel, where
+from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, from_bits, inline, kernel, where
 from augwise.engine.cpu.kernel.layout import Request, Source
 from augwise.engine.cpu.kernel.maths import clip, next_in
 from augwise.engine.cpu.kernel.memory import (
@@ -47,12 +47,18 @@ def _mix_bytes(source: Source, step: np.ndarray, units: np.ndarray, image: np.nd
 
 
 @inline
+def _numbers(work: np.ndarray, k: int) -> tuple[Floats, Floats, Floats, Floats]:
+    return load(work, FACTORS, k), load(work, OFFSETS, k), load(work, FLOORS, k), load(work, CEILINGS, k)
+
+
+@inline
 def _scale_floats(
-    source: Source, values: np.ndarray, out: np.ndarray, work: np.ndarray, blank: float, picks: bool
+    source: Source, values: np.ndarray, out: np.ndarray, work: np.ndarray, blank: float, picks: bool, steady: bool
 ) -> None:
-    length, stride, period = source.width * source.bands, LANES, LANES * source.bands
-    if picks:  # whole pixels at a time. The next round writes over the spare lanes
-        stride = period = LANES - LANES % source.bands
+    """`steady` says that every round takes the same numbers, which then stay in registers."""
+    length, period, first = source.width * source.bands, LANES * source.bands, _numbers(work, 0)
+    # A pick takes whole pixels at a time. The next round writes over the spare lanes.
+    stride = LANES - LANES % source.bands if picks else LANES
     for y in range(source.height):
         start, k = y * (source.row_bytes >> 2), 0
         for i in range(0, length, stride):
@@ -61,9 +67,8 @@ def _scale_floats(
                 v = from_bits(pick(window(rest_as(values, 0, np.uint8), 4 * (start + i)), load_ints(work, PLACES, 0)))
             else:
                 v = read(values, start + i)
-            scaled = v * load(work, FACTORS, k) + load(work, OFFSETS, k)
-            scaled = clip(scaled, load(work, FLOORS, k), load(work, CEILINGS, k))
-            write(out, y * length + i, where(v == v, scaled, blank), length - i)
+            factor, offset, least, most = first if steady else _numbers(work, k)
+            write(out, y * length + i, where(v == v, clip(v * factor + offset, least, most), blank), length - i)
             k = next_in(period, k)
 
 
@@ -89,11 +94,16 @@ def run_direct(
             taken, factor, offset, least, most = picking(step, band)
         else:
             factor, offset, blank = rescaling(step, band)
-        for k in range(band, LANES * source.bands, source.bands):
+        for k in range(band, LANES * (source.bands + 1), source.bands):
             work[FACTORS, k], work[OFFSETS, k], work[FLOORS, k], work[CEILINGS, k] = factor, offset, least, most
             places[k] = (k - band + taken) % LANES * 0x04040404 + 0x03020100
     floats = rest_as(image, 0, np.float32), rest_as(out, 0, np.float32)
+    varies = False
+    for row in range(PLACES):
+        varies |= any_of(load(work, row, 0) != load(work, row, LANES))
     if kind == L.PICK:  # each gets a loop of its own
-        _scale_floats(source, floats[0], floats[1], work, blank, True)
+        _scale_floats(source, floats[0], floats[1], work, blank, True, True)
+    elif varies:
+        _scale_floats(source, floats[0], floats[1], work, blank, False, False)
     else:
-        _scale_floats(source, floats[0], floats[1], work, blank, False)
+        _scale_floats(source, floats[0], floats[1], work, blank, False, True)
