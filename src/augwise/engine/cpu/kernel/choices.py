@@ -97,9 +97,9 @@ def choose(asked: Request, table: np.ndarray, image_bytes: int, mask_bytes: int)
     height = (TILE // 2 if asked.most_bands > 4 else 2 * TILE if sampler >= L.SEPARABLE else TILE) // width or 1
     # Each tile prefetches for the one below it. Memory delivers whole rows far faster than a tile's ends of them.
     rows = ROWS_AHEAD if sampler >= L.SEPARABLE else height + 2
-    if sampler == L.SEPARABLE and abs(table[5]) * rows * (image_bytes // asked.image_rows) > MOST_AHEAD:
-        rows = 1
     across, down = int(table[3] * rows), int(table[5] * rows)
+    if sampler == L.SEPARABLE and abs(down) * (image_bytes // asked.image_rows) > MOST_AHEAD:
+        down = int(np.copysign(np.ceil(abs(table[5])), table[5]))  # just far enough for all that the next row reads
     mask_down = _landing(table[5]) if sampler >= L.SEPARABLE else down
 
     row, mask_row = image_bytes // asked.image_rows, mask_bytes // asked.mask_rows
