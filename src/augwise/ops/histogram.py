@@ -81,10 +81,10 @@ def _stretch(counts: np.ndarray, cutoff: float = 0, ignore: int | None = None, f
     table[high:] = 1
     if flat:
         table[inner] = (running[inner] - running[low]) / (running[high] - running[low])
+    elif last == 255:  # Pillow rounds bytes down
+        table[inner] = np.arange(high - low + 1) * 255 // (high - low) / 255
     else:
-        scale = 255 / (high - low)
-        levels = np.arange(low, high + 1) * scale - low * scale
-        table[inner] = (np.floor(levels) if last == 255 else levels) / 255  # Pillow rounds bytes down
+        table[inner] = np.arange(high - low + 1) / (high - low)
     if ignore is not None:
         table[ignore * last // 255] = ignore / 255
     return table
