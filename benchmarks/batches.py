@@ -9,11 +9,12 @@ from benchmarks.command import Command, progress
 from benchmarks.environments import OURS
 from benchmarks.race import Entry, Row, race
 from benchmarks.worker import Worker
-from benchmarks.workloads import MAIN, TINY
+from benchmarks.workloads import FURTHER, MAIN, TINY
 
 LIBRARIES = OURS, "albumentations", "albumentationsx", "augrs-py", "variopinta"
 OWN_BATCH = OURS, "augrs-py"
 LONG = replace(MAIN[0], name="crop-128")  # shows how much of a small batch's time is its start and end
+POLICIES = tuple(work for work in FURTHER if work.name in ("randaugment", "derm-all"))  # many steps for each sample
 APART = f"{OURS}, two processes"  # they share only the hardware, so they show what a second core can give at all
 
 
@@ -61,7 +62,7 @@ def markdown(rows: list[Row]) -> str:
 
 
 def main() -> None:
-    with Command("batches", __doc__, (*MAIN, LONG, TINY), libraries=LIBRARIES, seconds=8) as command:
+    with Command("batches", __doc__, (*MAIN, *POLICIES, LONG, TINY), libraries=LIBRARIES, seconds=20) as command:
         first = command.start(command.libraries, pinned=False)
         second = command.start(command.libraries, pinned=False)
         rows = []

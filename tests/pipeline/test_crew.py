@@ -56,6 +56,49 @@ def test_samples_are_those_of_single_calls(ops, mirror_classes):
     assert posted() > before
 
 
+CHAINS = {
+    "policy": [ZOOM, aw.RandAugment(num_ops=3, magnitude=15), *ENDING],
+    "measured": [ZOOM, aw.Equalize(p=0.8), aw.Rotate(fill_mask=9), aw.AutoContrast(p=0.8)],
+    "filtered twice": [ZOOM, aw.GaussianBlur(p=1), aw.Sharpen(p=1)],
+    "filtered first": [aw.MotionBlur(p=1), aw.Blur(p=0.5), ZOOM, *ENDING],
+    "painted, then moved": [ZOOM, aw.CoarseDropout(fill_mask=7, p=1), aw.Rotate(p=1), aw.GaussNoise(), aw.Affine(p=1)],
+}
+
+
+@pytest.mark.parametrize("ops", CHAINS.values(), ids=CHAINS)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_samples_of_several_launches_are_those_of_single_calls(ops, dtype):
+    declared = {} if dtype is np.uint8 else {"value_range": (0, 255), "nodata": 0}
+    pipe, images = aw.Compose(ops, seed=0, mirror_classes=((1, 2),), **declared), [x.astype(dtype) for x in IMAGES]
+    before = posted()
+    for key in range(3):
+        assert_as_single_calls(pipe, images, MASKS, key)
+    assert posted() - before > 3 * len(images)
+
+
+def test_a_later_launch_sees_the_result_of_one_that_the_crew_refused():
+    images = [speckled(4, width, seed=width) for width in (30, 20_000, 50, 30_000, 70) * 5]
+    pipe = aw.Compose([aw.Resize(2, 8), aw.GaussianBlur(p=1), *ENDING], seed=0)
+    assert_as_single_calls(pipe, images, [image[..., 0] % 3 for image in images])
+
+
+def test_a_batch_whose_later_images_have_a_dtype_that_no_kernel_takes():
+    pipe = aw.Compose([ZOOM, aw.GaussianBlur(), *ENDING], seed=0, value_range=(0, 255))
+    assert_as_single_calls(pipe, [IMAGES[0], *(image.astype(np.float64) for image in IMAGES[1:])], MASKS)
+
+
+def test_frames_between_launches_do_not_pile_up():
+    pipe, images = aw.Compose([aw.GaussianBlur(p=1), aw.Resize(8, 8)], seed=0), [speckled(200, 200)] * 200
+    pipe.batch(images[:4], threads=4)
+    before = posted()
+    tracemalloc.start()
+    pipe.batch(images, threads=4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert posted() - before == 2 * len(images)
+    assert peak < 50 * images[0].nbytes
+
+
 def test_more_samples_than_the_board_has_slots():
     times, before = SLOTS // len(IMAGES) + 2, posted()
     assert_as_single_calls(aw.Compose([ZOOM, *ENDING], seed=0), IMAGES * times, MASKS * times)

@@ -47,6 +47,11 @@ class Pass:
         limit = 1.0 + 1e-9 if self.interpolation == "area" else MOST_SHRINK
         return PLAIN if x <= limit >= y else ((x if x > limit else 1.0), (y if y > limit else 1.0))
 
+    @property
+    def averages_first(self) -> bool:
+        """Whether it must run as the two passes of `averaging_first`."""
+        return not self.upright and self.footprint != PLAIN
+
     def cut(self, array: np.ndarray) -> np.ndarray:
         """A view of the window that the pass reads."""
         left, top, height, width = self.window

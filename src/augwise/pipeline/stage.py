@@ -1,6 +1,6 @@
 """Runs ops that don't mix on a batch, each sample into its place in one stacked array."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from augwise.engine.cpu import blocks
 from augwise.engine.cpu.crew import Crew, helped_by
-from augwise.engine.cpu.executor import post, run
-from augwise.engine.cpu.launch import Arguments
+from augwise.engine.cpu.executor import run
+from augwise.engine.cpu.relay import Relay
 from augwise.engine.points import mirrors
 from augwise.engine.steps import Barrier, Call
 from augwise.engine.units import UINT8, Units
@@ -69,7 +69,7 @@ class Stage:
         elif result.size <= LARGE_VALUES and helpers and ready:
             with helped_by(helpers) as crew:
                 if crew:
-                    self.with_crew(crew, wanted)
+                    self.with_crew(crew, helpers, wanted)
                 else:
                     self.on_threads([self.first], 1, wanted)
         else:
@@ -94,20 +94,21 @@ class Stage:
 
         for_each(work, range(len(drawn) + len(self.paths) - start), threads)
 
-    def with_crew(self, crew: Crew, threads: int) -> None:
-        """Posts the samples that take one launch, until most take more. The others need Python threads."""
+    def with_crew(self, crew: Crew, helpers: int, threads: int) -> None:
+        """Relays the samples that are little but launches, until most are not. The others need Python threads."""
         posted: list[tuple[int, Frame]] = []
         others: list[Drawn] = []
-        seen = 0
+        relay, seen = Relay(crew, helpers, self.planar), 0
         for drawn_run in self.in_runs(2):  # short runs at first, so that the crew starts soon
             for drawn in drawn_run:
-                if not self.post(crew.post, *drawn):
+                if not self.hand_over(relay, *drawn):
                     others.append(drawn)
                 elif self.follows:
                     posted.append(drawn[:2])
             seen += len(drawn_run)
             if 2 * len(others) > seen + 2:
                 break
+        relay.finish()
         others.sort(key=_effort, reverse=True)  # the longest first, so that no thread is left alone with one
         while others and crew.behind:
             self.execute(*others.pop(0))
@@ -148,11 +149,8 @@ class Stage:
         if self.follows:
             self.follow(index, frame)
 
-    def post(
-        self, call: Callable[[Arguments], None], index: int, frame: Frame, image: np.ndarray, units: Units
-    ) -> bool:
-        mask = frame.source_masks[0] if frame.source_masks else None
-        return post(call, frame.steps, image, units, mask, frame.ignore_index, self.planar, *self.places(index, frame))
+    def hand_over(self, relay: Relay, index: int, frame: Frame, image: np.ndarray, units: Units) -> bool:
+        return relay.take(frame.steps, image, units, frame.source_masks, frame.ignore_index, *self.places(index, frame))
 
     def follow(self, index: int, frame: Frame) -> None:
         """Moves the soft masks, and lets mirrored classes trade places. The mask must be in its place."""

@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from augwise.engine.cpu import blocks
 from augwise.engine.cpu.box_blur import blur_bytes
 from augwise.engine.cpu.coarse import on_bytes
-from augwise.engine.cpu.kernel import filters
+from augwise.engine.cpu.launch import Launcher, call_kernel, launch_filter
 from augwise.engine.steps import Call, Step
 from augwise.engine.units import LIMITS, Units, along_row
 from augwise.errors import InputError
@@ -16,7 +15,7 @@ from augwise.errors import InputError
 MOST_CHANNELS = 128  # OpenCV's limit
 
 
-def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray:
+def correlate(image: np.ndarray, units: Units, kernel: np.ndarray, launcher: Launcher = call_kernel) -> np.ndarray:
     averages, image = kernel.min() >= 0, np.ascontiguousarray(image)
     if not averages and (missing := units.missing(image)) is not None:  # its weights can't be shared out among the rest
         result = correlate(_fill_in(units.decode(image), missing, units), units.as_float32(), kernel)
@@ -35,11 +34,8 @@ def correlate(image: np.ndarray, units: Units, kernel: np.ndarray) -> np.ndarray
     # An average of whole numbers stays within their range, so that needn't be measured.
     bounds = [band[2:] for band in units.ranges] if may_lack or not averages else [LIMITS[image.dtype]] * units.bands
     beside = units.beside_nodata() if units.has_nodata else units.nodata
-    limits = np.array([*zip(*bounds, strict=True), units.nodata, beside], np.float32)
     total = float(kernel.sum()) ** (3 - kernel.ndim) if may_lack and averages else 0.0
-    out, terms = blocks.empty(image.shape, image.dtype), [np.array(side, np.float32) for side in (down, across)]
-    filters.compiled[image.dtype]().call(image.shape, image, out, *terms, limits, total)
-    return out
+    return launch_filter(image, down, across, [*zip(*bounds, strict=True), units.nodata, beside], total, launcher)
 
 
 def _is_box(kernel: np.ndarray) -> bool:

@@ -59,14 +59,23 @@ class Crew:
         self._posted.append(arguments)
         self._post(self._board, kernel.address, given)
 
-    def finish(self) -> None:
-        board = self._board
+    @property
+    def count(self) -> int:
+        """How many launches were ever posted."""
+        return int(self._board[T.POSTED])
+
+    def finish(self, count: int | None = None) -> None:
+        """Takes launches until the first `count` are done: by default, all."""
+        board, first = self._board, self.count - len(self._posted)
+        board[T.AWAITED] = end = self.count if count is None else max(count, first)
         while not self._serve(board, self._scratch, T.POSTER):
             time.sleep(_NAP)
-        posted, self._posted, self._held = self._posted, [], 0
+        done, self._posted = self._posted[: end - first], self._posted[end - first :]
+        if not self._posted:
+            self._held = 0
         if board[T.REFUSED]:  # they need more scratch memory than the crew has
             board[T.REFUSED] = 0
-            for ticket, arguments in enumerate(posted, board[T.POSTED] - len(posted)):
+            for ticket, arguments in enumerate(done, first):
                 if board[T.slot_of(ticket) + T.RESULT]:
                     call_kernel(arguments)
 

@@ -1,6 +1,6 @@
 """Carries out a list of steps on NumPy arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -12,10 +12,25 @@ from augwise.engine.cpu.averages import average
 from augwise.engine.cpu.copies import copy_through, take_bands, with_bands
 from augwise.engine.cpu.interleaved import run_interleaved
 from augwise.engine.cpu.kernel.layout import DTYPES
-from augwise.engine.cpu.launch import Arguments, launch
-from augwise.engine.plan import PLAIN, Fill, Pass, plan
-from augwise.engine.steps import Blend, Border, Call, Field, Filter, Measure, OnBands, Paint, Rescale, Step, Warp
+from augwise.engine.cpu.launch import Launcher, call_kernel, launch
+from augwise.engine.plan import Fill, Pass, plan
+from augwise.engine.steps import (
+    Barrier,
+    Blend,
+    Border,
+    Call,
+    Field,
+    Filter,
+    Measure,
+    OnBands,
+    Paint,
+    Rescale,
+    Step,
+    Warp,
+)
 from augwise.engine.units import LIMITS, Units
+
+Job = Pass | Barrier
 
 
 def run(
@@ -31,52 +46,25 @@ def run(
     if image.dtype not in DTYPES:
         return _run_converted(steps, image, units, planar, out), run_masks(steps, masks, ignore_index)
     jobs = plan(steps, image.shape[0], image.shape[1])
-    if len(jobs) == 1 and isinstance(job := jobs[0], Pass):
-        result, _, moved = _run_pass(job, image, units, masks, ignore_index, planar, out)
+    if len(jobs) == 1 and isinstance(jobs[0], Pass):
+        result, _, moved = run_job(jobs[0], image, units, masks, ignore_index, planar, out)
     else:
-        if not jobs or (planar and not isinstance(jobs[-1], Pass)):
-            sized = [job for job in jobs if isinstance(job, Pass)]
-            jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
         result, moved = image, list(masks)
-        for job in jobs:
-            if isinstance(job, Pass):
-                how = (planar, out) if job is jobs[-1] else (False, None)
-                result, units, moved = _run_pass(job, result, units, moved, ignore_index, *how)
-            else:
-                result, units = _run_barrier(job, result, units)
-                moved = [barriers.call_on_mask(job, mask) for mask in moved]
+        for job in with_last_pass(jobs, image, planar):
+            how = (planar, out) if job is jobs[-1] else (False, None)
+            result, units, moved = run_job(job, result, units, moved, ignore_index, *how)
         result, moved = result.copy() if result is image else result, _unshared(moved, masks)
     if out is not None and result is not out:
         out[...] = result
     return result, moved
 
 
-def post(
-    call: Callable[[Arguments], None],
-    steps: Sequence[Step],
-    image: np.ndarray,
-    units: Units,
-    mask: np.ndarray | None,
-    ignore_index: int | None,
-    planar: bool,
-    out: np.ndarray,
-    mask_out: np.ndarray | None,
-) -> bool:
-    """Where `run` would make the image in one launch, leaves that to `call`, which may put it off. Says if it did."""
-    if not (image.flags.c_contiguous and (mask is None or mask.flags.c_contiguous)):
-        return False  # copies would pile up
-    jobs = plan(steps, image.shape[0], image.shape[1])
-    if len(jobs) != 1 or not isinstance(job := jobs[0], Pass) or image.dtype not in DTYPES:
-        return False
-    if not (planar or job.interpolation) or (not job.upright and job.footprint != PLAIN):
-        return False
-    if mask is not None and job.interpolation and not any(map(labels.paints, job.pixels)):
-        launch(job, image, units, mask, labels.fills(mask, job.moves, ignore_index), planar, out, mask_out, call)
-        return True
-    launch(job, image, units, None, (), planar, out, None, call)
-    if mask is not None and mask_out is not None:
-        mask_out[...] = _follow(job, [], [mask], ignore_index)[0]
-    return True
+def with_last_pass(jobs: list[Job], image: np.ndarray, planar: bool) -> list[Job]:
+    """The same list, with a pass added if one is needed to write the result."""
+    if not jobs or (planar and not isinstance(jobs[-1], Pass)):
+        sized = [job for job in jobs if isinstance(job, Pass)]
+        jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
+    return jobs
 
 
 def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: int | None = None) -> list[np.ndarray]:
@@ -94,29 +82,35 @@ def _unshared(results: list[np.ndarray], given: Sequence[np.ndarray]) -> list[np
     return [new.copy() if new is old else new for new, old in zip(results, given, strict=True)]
 
 
-def _run_pass(
-    job: Pass,
+def run_job(
+    job: Job,
     image: np.ndarray,
     units: Units,
-    masks: Sequence[np.ndarray],
-    ignore_index: int | None,
-    planar: bool,
-    out: np.ndarray | None,
+    masks: Sequence[np.ndarray] = (),
+    ignore_index: int | None = None,
+    planar: bool = False,
+    out: np.ndarray | None = None,
+    mask_out: np.ndarray | None = None,
+    call: Launcher = call_kernel,
 ) -> tuple[np.ndarray, Units, list[np.ndarray]]:
+    """It may use `out` and `mask_out`. Its last launch goes to `call`, which may put it off: nothing here reads it."""
+    if not isinstance(job, Pass):
+        return *_run_barrier(job, image, units, call), [barriers.call_on_mask(job, mask) for mask in masks]
     done = []
     if not planar and job.interpolation is None and all(type(step) is Fill for step in job.pixels):
         image = copy_through(job, image, [_fill_of(units, move.border) for move in job.moves])
     elif not (planar or job.moves) and (result := run_interleaved(job, image, units)) is not None:
         image = result
-    elif not job.upright and job.footprint != PLAIN:
+    elif job.averages_first:
         averaging, rest = job.averaging_first()
-        image, _, units = launch(rest, average(averaging, image, units), units, planar=planar, out=out)
-    elif masks and job.interpolation:  # the first mask shares the image's coordinates
+        image, _, units = launch(rest, average(averaging, image, units), units, planar=planar, out=out, call=call)
+    elif masks and job.interpolation and (call is call_kernel or not any(map(labels.paints, job.pixels))):
+        # The first mask shares the image's coordinates, unless it must be there at once to be painted.
         fills = labels.fills(masks[0], job.moves, ignore_index)
-        image, mask, units = launch(job, image, units, masks[0], fills, planar, out)
+        image, mask, units = launch(job, image, units, masks[0], fills, planar, out, mask_out, call)
         done.append(mask)
     else:
-        image, _, units = launch(job, image, units, None, (), planar, out)
+        image, _, units = launch(job, image, units, None, (), planar, out, None, call)
     return image, units, _follow(job, done, masks[len(done) :], ignore_index) if masks else done
 
 
@@ -137,15 +131,15 @@ def _follow(
     return moved
 
 
-def _run_barrier(step: Step, image: np.ndarray, units: Units) -> tuple[np.ndarray, Units]:
+def _run_barrier(step: Step, image: np.ndarray, units: Units, call: Launcher) -> tuple[np.ndarray, Units]:
     if isinstance(step, Filter):
-        return barriers.correlate(image, units, step.kernel), units
+        return barriers.correlate(image, units, step.kernel, call), units
     if isinstance(step, Call):
         return barriers.call(step, image, units), units
     if isinstance(step, Measure):
         job = Pass(*image.shape[:2])
         job.pixels += step.function(image, units)
-        return _run_pass(job, image, units, (), None, False, None)[:2]
+        return run_job(job, image, units, call=call)[:2]
     if isinstance(step, OnBands):
         part = run(step.steps, take_bands(image, step.bands), units.select(list(step.bands)))[0]
         return with_bands(image, step.bands, part), units

@@ -1,13 +1,15 @@
-"""Makes one call of the kernel: describes the pass, and finds it buffers."""
+"""Makes one call of a kernel: describes the pass or the filter, and finds it buffers."""
 
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from augwise.engine.cpu import blocks
+from augwise.engine.cpu.kernel import filters
 from augwise.engine.cpu.kernel import layout as L
 from augwise.engine.cpu.kernel.entry import compiled
 from augwise.engine.cpu.kernel.loading import Compiled
@@ -24,9 +26,12 @@ MOST_KEPT = 1 << 22  # bytes of scratch memory that a thread keeps
 _NOTHING: Any = b""  # NumPy takes several times as long to lend its memory
 _NO_IMAGE, _CLIP = np.zeros(0, np.uint8), Gain()
 _NOWHERE: tuple[int, ...] = (0, 0, 1, 1)
+_NO_REQUEST = (0,) * len(L.Request._fields)
 _WEIGHTS = {None: L.EXACT, "nearest": L.CLOSEST, "linear": L.BOX, "area": L.BOX, "cubic": L.CUBIC, "lanczos": L.LANCZOS}
 
 Arguments = tuple[Compiled, tuple[Any, ...]]  # a kernel, and its arguments up to its scratch memory
+Launcher = Callable[[Arguments], None]
+Rows = Sequence[Sequence[float]]
 
 
 class _Scratch(threading.local):
@@ -70,7 +75,7 @@ def launch(
     planar: bool = False,
     out: np.ndarray | None = None,
     mask_out: np.ndarray | None = None,
-    call: Callable[[Arguments], None] = call_kernel,
+    call: Launcher = call_kernel,
 ) -> tuple[np.ndarray, np.ndarray, Units]:
     """Runs a pass on an HWC image of a kernel dtype, on a mask of any dtype, or on both with shared coordinates.
 
@@ -106,3 +111,13 @@ def launch(
     numbers, data = table.packed()
     call((kernel, (request, numbers, data, image, out, mask, b"".join(fills), mask_out)))
     return out, mask_out, result
+
+
+def launch_filter(
+    image: np.ndarray, down: Rows, across: Rows, limits: Rows, total: float, call: Launcher
+) -> np.ndarray:
+    """Filters a contiguous HWC image of a kernel dtype. `filters.py` says what the numbers mean."""
+    numbers = np.array([*image.shape, len(down), len(down[0]), len(across[0]), total], np.float64)
+    floats, out = np.array([*chain(*down, *across, *limits)], np.float32), blocks.empty(image.shape, image.dtype)
+    call((filters.compiled[image.dtype](), (_NO_REQUEST, numbers, floats, image, out, _NOTHING, _NOTHING, _NOTHING)))
+    return out

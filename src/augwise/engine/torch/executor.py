@@ -9,7 +9,7 @@ from augwise.engine import masks as labels
 from augwise.engine import steps as S
 from augwise.engine.cpu import executor as cpu
 from augwise.engine.geometry import crop
-from augwise.engine.plan import PLAIN, Fill, Pass, plan
+from augwise.engine.plan import Fill, Pass, plan
 from augwise.engine.torch import frames as F
 from augwise.engine.torch import needs_cpu, sampling
 from augwise.engine.torch import values as V
@@ -40,7 +40,7 @@ def run(
         route = Route(job) if _moves(job, image) else None
         if mask:
             mask = yield from _follow(job, route, mask, ignore_index)
-        if not job.upright and job.footprint != PLAIN:
+        if job.averages_first:
             averaging, job = job.averaging_first()
             image, _ = yield from _run_pass(averaging.pixels, Route(averaging), image, units)
             route = Route(job)

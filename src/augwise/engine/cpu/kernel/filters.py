@@ -7,11 +7,12 @@ terms, each of which weighs whole rows into a line, and then that line's shifts.
 from collections.abc import Callable
 
 import numpy as np
-from numba import types
 
-from augwise.engine.cpu.kernel.buffers import Memory, as_rows
+from augwise.engine.cpu.kernel.buffers import as_rows
+from augwise.engine.cpu.kernel.entry import SIGNATURE
 from augwise.engine.cpu.kernel.gather import RUN, Four, add_run
 from augwise.engine.cpu.kernel.lanes import LANES, Floats, any_of, inline, kernel, nearest, spread, where
+from augwise.engine.cpu.kernel.layout import Request
 from augwise.engine.cpu.kernel.loading import for_each_dtype
 from augwise.engine.cpu.kernel.maths import clip, next_in
 from augwise.engine.cpu.kernel.memory import (
@@ -21,10 +22,12 @@ from augwise.engine.cpu.kernel.memory import (
     prefetch,
     read,
     read_square,
+    rest,
     rest_as,
     store,
     write,
 )
+from augwise.engine.cpu.kernel.turns import leave_python, wait_for_python
 
 Array = np.ndarray
 
@@ -100,16 +103,16 @@ def _weigh_valid(
 
 
 @kernel
-def _weigh_shifts(rows: Array, line: int, weights: Array, width: int, bands: int, fresh: bool) -> None:
+def _weigh_shifts(rows: Array, line: int, weights: Array, taps: int, width: int, bands: int, fresh: bool) -> None:
     """Mirrors the line into its margins, and adds its weighted shifts to the row of sums that goes with it."""
-    reach, zero, sums_row = len(weights) // 2, spread(0.0), line - LINE + SUMS
+    reach, zero, sums_row = taps // 2, spread(0.0), line - LINE + SUMS
     for step in range(2 * reach):
         x = step - reach if step < reach else width + step - reach
         for band in range(bands):
             rows[line, (reach + x) * bands + band] = rows[line, (reach + _mirrored(x, width)) * bands + band]
     for i in range(0, width * bands, RUN):
         sums = (zero, zero, zero, zero) if fresh else _load_run(rows, sums_row, i)
-        for tap in range(len(weights)):
+        for tap in range(taps):
             if weights[tap]:
                 sums = add_run(sums, _load_run(rows, line, i + tap * bands), weights[tap])
         _store_run(rows, sums_row, i, sums)
@@ -133,33 +136,43 @@ def _write_row(
         k = next_in(period, k)
 
 
-def _entry(dtype: type, sources: str) -> Callable[..., None]:
+def _entry(dtype: type, sources: str) -> Callable[..., int]:
     def correlate(
-        frame: tuple[int, int, int],
+        _request: Request,
+        numbers: Array,
+        floats: Array,
         raw: Array,
         raw_out: Array,
-        down: Array,
-        across: Array,
-        limits: Array,
-        total: float,
-    ) -> None:
-        """`frame` is the height, width and bands. `down` and `across` have a row for each term, and `limits` the
-        first four ROWS. `total` is the kernel's sum, or 0 to promise that no value is missing.
+        _mask: Array,
+        _fills: Array,
+        _mask_out: Array,
+        _scratch: Array,
+        in_python: Array,
+    ) -> int:
+        """It has the arguments of a pass, so that the crew can run either.
+
+        `numbers` are the frame's height, width and bands; the kernel's terms, height and width; and its sum, or 0 to
+        promise that no value is missing. `floats` has each term's weights down, each one's across, and then the bands'
+        numbers for each of the first four ROWS.
         """
         sources  # noqa: B018
-        (height, width, bands), image, out = frame, rest_as(raw, 0, dtype), rest_as(raw_out, 0, dtype)
-        length, margin, reach = width * bands, across.shape[1] // 2 * bands, down.shape[1] // 2
+        leave_python(in_python)
+        height, width, bands = int(numbers[0]), int(numbers[1]), int(numbers[2])
+        terms, tall, wide, total = int(numbers[3]), int(numbers[4]), int(numbers[5]), numbers[6]
+        across, limits = rest(floats, terms * tall), rest(floats, terms * (tall + wide))
+        image, out = rest_as(raw, 0, dtype), rest_as(raw_out, 0, dtype)
+        length, margin, reach = width * bands, wide // 2 * bands, tall // 2
         pitch = (length + 2 * margin + 2 * RUN) & -LANES
         scratch, gaps = np.zeros(4 * ROWS * pitch + CACHE_LINE, np.uint8), np.zeros(height, np.uint8)
-        starts, weights = np.zeros(down.shape[1], np.int64), np.zeros(down.shape[1], np.float32)
+        starts, weights = np.zeros(tall, np.int64), np.zeros(tall, np.float32)
         rows = as_rows(scratch, ROWS, pitch)
         period = min(LANES * bands, pitch)
         for row in range(LINE):
             for k in range(period):
-                rows[row, k] = limits[row, k % bands]
+                rows[row, k] = limits[row * bands + k % bands]
         scanned, declared = 0, False
         for band in range(bands):
-            declared |= limits[NODATA, band] == limits[NODATA, band]
+            declared |= limits[NODATA * bands + band] == limits[NODATA * bands + band]
         for y in range(height):
             while total and scanned < min(y + reach + 1, height):
                 _mark_gaps(image, scanned, length, period, rows, gaps)
@@ -167,22 +180,23 @@ def _entry(dtype: type, sources: str) -> Callable[..., None]:
             gapped = False
             for near in range(max(y - reach, 0), scanned):
                 gapped |= gaps[near] > 0
-            for term in range(len(down)):
-                taps = 0
-                for tap in range(down.shape[1]):
-                    if down[term, tap]:
-                        starts[taps], weights[taps] = _mirrored(y + tap - reach, height) * length, down[term, tap]
+            for term in range(terms):
+                taps, down = 0, rest(floats, term * tall)
+                for tap in range(tall):
+                    if down[tap]:
+                        starts[taps], weights[taps] = _mirrored(y + tap - reach, height) * length, down[tap]
                         taps += 1
                 if gapped:
                     _weigh_valid(image, starts, weights, taps, length, period, rows, margin)
                 else:
                     _weigh_rows(image, starts, weights, taps, length, rows, margin)
                 for line in range(LINE, LINE + 1 + gapped):
-                    _weigh_shifts(rows, line, across[term], width, bands, term == 0)
+                    _weigh_shifts(rows, line, rest(across, term * wide), wide, width, bands, term == 0)
             _write_row(image, out, y * length, length, period, rows, declared, total if gapped else 0.0)
+        wait_for_python(in_python)
+        return 0
 
     return correlate
 
 
-_FRAME, _RAW, _MATRIX = types.UniTuple(types.int64, 3), Memory(types.uint8), types.float32[:, ::1]
-compiled = for_each_dtype(_entry, types.none(_FRAME, _RAW, _RAW, _MATRIX, _MATRIX, _MATRIX, types.float64))
+compiled = for_each_dtype(_entry, SIGNATURE)

@@ -20,7 +20,8 @@ from augwise.engine.cpu.kernel.memory import Call, define, rest, rest_as
 Array = np.ndarray
 
 # The board is int64. Counts that different threads write lie a cache line apart.
-HELPERS, RESTING, POSTED, TAKEN, DONE, REFUSED = 0, 1, 8, 16, 24, 25
+HELPERS, RESTING, POSTED, TAKEN = 0, 1, 8, 16
+AWAITED, DONE, REFUSED = 24, 25, 26  # the poster's own. Every launch before number DONE has ended
 MOST_HELPERS = 64
 ASLEEP = 32  # a flag for each helper, and then each one's bell
 BELLS = ASLEEP + MOST_HELPERS
@@ -29,6 +30,7 @@ SLOTS_AT, SLOTS, SLOT = BELLS + MOST_HELPERS, 256, 80
 KERNEL, RESULT, OWN_FLAG = range(SLOT - 3, SLOT)
 SIZE = SLOTS_AT + SLOTS * SLOT
 
+_PENDING = -1  # in place of a result
 POSTER = -1  # in place of a helper's number
 _MOST_SPINS = 10_000  # about 200 microseconds
 _POSTED = types.Tuple(SIGNATURE.args[:-2])
@@ -69,7 +71,7 @@ def _poster(sources: str) -> Callable[..., None]:
         sources  # noqa: B018
         ticket = board[POSTED]
         _fill(rest(board, slot_of(ticket)), arguments)
-        board[slot_of(ticket) + KERNEL] = kernel
+        board[slot_of(ticket) + KERNEL], board[slot_of(ticket) + RESULT] = kernel, _PENDING
         add(board, POSTED, 1)
         # A further helper is woken only if those awake are behind, so that none spins for want of work.
         behind = peek(board, TAKEN) < ticket
@@ -81,21 +83,30 @@ def _poster(sources: str) -> Callable[..., None]:
     return post
 
 
+@inline
+def _caught_up(board: Array) -> bool:
+    while board[DONE] < board[AWAITED]:
+        result = peek(board, slot_of(board[DONE]) + RESULT)
+        if result == _PENDING:
+            return False
+        board[DONE] += 1
+        board[REFUSED] += result != 0
+    return True
+
+
 def _server(sources: str) -> Callable[..., bool]:
     def serve(board: Array, scratch: Array, helper: int) -> bool:
-        """Runs launches. A helper never returns. The poster says whether all are done, or gives up waiting."""
+        """Runs launches. A helper never returns. The poster says whether the AWAITED are done, or gives up."""
         sources  # noqa: B018
         spins = 0
         while True:
+            if helper == POSTER and _caught_up(board):
+                return True
             ticket, wanted = peek(board, TAKEN), helper < peek(board, HELPERS)
             if wanted and ticket < peek(board, POSTED):
                 if advance(board, TAKEN, ticket):
                     slot, spins = rest(board, slot_of(ticket)), 0
-                    slot[RESULT] = _run(slot, slot[KERNEL], scratch, rest_as(slot, OWN_FLAG, np.uint8))
-                    add(board, REFUSED, slot[RESULT] != 0)
-                    add(board, DONE, 1)
-            elif helper == POSTER and peek(board, DONE) == ticket:
-                return True
+                    swap(slot, RESULT, _run(slot, slot[KERNEL], scratch, rest_as(slot, OWN_FLAG, np.uint8)))
             elif wanted and spins < _MOST_SPINS and not peek(board, RESTING):
                 spins += 1
                 pause()
