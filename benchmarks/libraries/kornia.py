@@ -18,6 +18,7 @@ def _table(workload: Workload, chosen: Chosen) -> dict[str, Any]:
         "HorizontalFlip": lambda: ka.RandomHorizontalFlip,
         "VerticalFlip": lambda: ka.RandomVerticalFlip,
         "RandomRotate90": lambda: partial(ka.RandomRotation90, (0, 3), resample="nearest"),
+        "Transpose": lambda: None,  # it has no module for this
         "Resize": lambda height, width, interpolation=1: partial(
             ka.Resize, (height, width), antialias=interpolation == AREA
         ),
@@ -71,11 +72,15 @@ class Kornia(Library):
         torch.manual_seed(0)
         present = {"input": True, "mask": source.mask, "bbox_xyxy": source.boxes, "keypoints": source.keypoints}
         keys = [key for key, there in present.items() if there]
-        # Its modules do their work even where their draw says no, so the draw is made here.
-        steps = [
-            (op.p, ka.AugmentationSequential(make(p=1.0), data_keys=keys) if len(keys) > 1 else make(p=1.0))
-            for op, make in translate(workload, _table(workload, chosen))
-        ]
+
+        def on_all_targets(make: Any) -> Any:
+            if make is None:
+                return lambda *targets: [target.mT for target in targets]
+            # Its modules do their work even where their draw says no, so the draw is made here.
+            module = make(p=1.0)
+            return ka.AugmentationSequential(module, data_keys=keys) if len(keys) > 1 else lambda x: [module(x)]
+
+        steps = [(op.p, on_all_targets(make)) for op, make in translate(workload, _table(workload, chosen))]
         normalize = ka.Normalize(*map(torch.tensor, workload.statistics.values()))
 
         def prepare(sample: Sample) -> list[torch.Tensor]:
@@ -91,7 +96,7 @@ class Kornia(Library):
                 targets = [targets[0].float().div_(source.top), *targets[1:]]
             for (p, step), draw in zip(steps, torch.rand(len(steps)).tolist(), strict=True):
                 if draw < p:
-                    targets = step(*targets) if len(keys) > 1 else [step(*targets)]
+                    targets = step(*targets)
             return normalize(targets[0])[0].contiguous(), targets[1][0, 0] if source.mask else None
 
         return Runner(prepare, call)

@@ -13,7 +13,7 @@ from torchvision.transforms.v2 import functional
 from benchmarks.libraries import Chosen, Library, Runner, factors, kernel_side, translate
 from benchmarks.spec import AREA, Sample, Workload
 
-BILINEAR = v2.InterpolationMode.BILINEAR
+BILINEAR, BOX = v2.InterpolationMode.BILINEAR, v2.InterpolationMode.BOX
 Step = Callable[[dict[str, Any]], dict[str, Any]]
 
 
@@ -43,7 +43,7 @@ def _tone(brightness_limit: tuple[float, float], contrast_limit: tuple[float, fl
     return _on_image(change)
 
 
-def _table(workload: Workload, antialias: bool) -> dict[str, Callable[..., Step]]:
+def _table(workload: Workload, antialias: bool, pil: bool) -> dict[str, Callable[..., Step]]:
     source, side = workload.source, workload.side or workload.source.width
 
     def pad(image: Any, height: int, width: int, fill: int) -> Any:
@@ -55,7 +55,9 @@ def _table(workload: Workload, antialias: bool) -> dict[str, Callable[..., Step]
         "VerticalFlip": lambda: v2.RandomVerticalFlip(1),
         "RandomRotate90": lambda: v2.RandomChoice([v2.RandomRotation((a, a), expand=True) for a in (0, 90, 180, 270)]),
         "Resize": lambda height, width, interpolation=1: v2.Resize(
-            (height, width), antialias=antialias or interpolation == AREA
+            (height, width),
+            BOX if pil and interpolation == AREA else BILINEAR,  # tensors have no box
+            antialias=antialias or interpolation == AREA,
         ),
         "CenterCrop": lambda height, width: v2.CenterCrop((height, width)),
         "RandomCrop": lambda height, width: v2.RandomCrop((height, width)),
@@ -107,7 +109,8 @@ class Torchvision(Library):
 
     def build(self, workload: Workload, chosen: Chosen) -> Runner:
         source, container = workload.source, chosen["input"]
-        steps = [(op.p, step) for op, step in translate(workload, _table(workload, chosen.get("antialias") == "on"))]
+        table = _table(workload, chosen.get("antialias") == "on", container == "PIL")
+        steps = [(op.p, step) for op, step in translate(workload, table)]
         if source.dtype == "uint16":
             steps.insert(0, (1.0, _on_image(lambda image: image.float().div_(source.top))))
         top = 255 if source.dtype == "uint8" else 1

@@ -59,7 +59,7 @@ def test_samples_are_those_of_single_calls(ops, mirror_classes):
 CHAINS = {
     "policy": [ZOOM, aw.RandAugment(num_ops=3, magnitude=15), *ENDING],
     "measured": [ZOOM, aw.Equalize(p=0.8), aw.Rotate(fill_mask=9), aw.AutoContrast(p=0.8)],
-    "filtered twice": [ZOOM, aw.GaussianBlur(p=1), aw.Sharpen(p=1)],
+    "filtered twice": [ZOOM, aw.GaussianBlur(p=1), aw.MotionBlur(p=1)],
     "filtered first": [aw.MotionBlur(p=1), aw.Blur(p=0.5), ZOOM, *ENDING],
     "painted, then moved": [ZOOM, aw.CoarseDropout(fill_mask=7, p=1), aw.Rotate(p=1), aw.GaussNoise(), aw.Affine(p=1)],
 }
@@ -97,6 +97,21 @@ def test_frames_between_launches_do_not_pile_up():
     tracemalloc.stop()
     assert posted() - before == 2 * len(images)
     assert peak < 50 * images[0].nbytes
+
+
+@pytest.mark.parametrize(
+    ("ops", "image", "mask", "nodata"),
+    [
+        ([aw.Rotate(p=1), aw.GaussianBlur(p=1)], speckled(200, 200), np.zeros((200, 200, 20), np.float32), None),
+        ([aw.ToRGB(), aw.Normalize(), aw.GaussianBlur(p=1)], speckled(200, 200)[..., 0].copy(), None, None),
+        ([aw.Sharpen(p=1)], speckled(48, 64), None, 0),
+    ],
+    ids=["deep mask", "widened image", "gaps to fill in"],
+)
+def test_samples_with_large_frames_or_slow_filters_are_left_to_threads(ops, image, mask, nodata):
+    pipe, before = aw.Compose([*ops, aw.Resize(8, 8)], seed=0, nodata=nodata), posted()
+    pipe.batch([image] * 8, None if mask is None else [mask] * 8, threads=4)
+    assert posted() == before
 
 
 def test_more_samples_than_the_board_has_slots():

@@ -106,9 +106,10 @@ class Stage:
                 elif self.follows:
                     posted.append(drawn[:2])
             seen += len(drawn_run)
+            drawn_run.clear()  # or its overlays would outlive the drawing of the next
             if 2 * len(others) > seen + 2:
                 break
-        relay.finish()
+        relay.post_the_rest()
         others.sort(key=_effort, reverse=True)  # the longest first, so that no thread is left alone with one
         while others and crew.behind:
             self.execute(*others.pop(0))

@@ -15,9 +15,14 @@ from augwise.errors import InputError
 MOST_CHANNELS = 128  # OpenCV's limit
 
 
+def may_fill_in(kernel: np.ndarray, units: Units) -> bool:
+    """Whether gaps would have to be filled in first, since the kernel's weights can't be shared out among the rest."""
+    return (units.has_nodata or units.dtype.kind == "f") and kernel.min() < 0
+
+
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray, launcher: Launcher = call_kernel) -> np.ndarray:
     averages, image = kernel.min() >= 0, np.ascontiguousarray(image)
-    if not averages and (missing := units.missing(image)) is not None:  # its weights can't be shared out among the rest
+    if may_fill_in(kernel, units) and (missing := units.missing(image)) is not None:
         result = correlate(_fill_in(units.decode(image), missing, units), units.as_float32(), kernel)
         np.copyto(result, np.nan, where=missing)
         return units.encode(result)

@@ -51,7 +51,7 @@ class Crew:
         return bool(self._board[T.POSTED] - self._board[T.TAKEN] >= self._board[T.HELPERS])
 
     def post(self, arguments: Arguments) -> None:
-        """As `call_kernel`, but the result is there only after `finish`."""
+        """As `call_kernel`, but the result is there only after `wait_for` or `finish`."""
         if len(self._posted) == T.SLOTS or self._held > _MOST_HELD:
             self.finish()
         kernel, given = arguments
@@ -60,14 +60,17 @@ class Crew:
         self._post(self._board, kernel.address, given)
 
     @property
-    def count(self) -> int:
-        """How many launches were ever posted."""
+    def launches(self) -> int:
+        """How many were ever posted."""
         return int(self._board[T.POSTED])
 
-    def finish(self, count: int | None = None) -> None:
-        """Takes launches until the first `count` are done: by default, all."""
-        board, first = self._board, self.count - len(self._posted)
-        board[T.AWAITED] = end = self.count if count is None else max(count, first)
+    def finish(self) -> None:
+        self.wait_for(self.launches)
+
+    def wait_for(self, count: int) -> None:
+        """Takes its share of the launches, until the first `count` that were ever posted are done."""
+        board, first = self._board, self.launches - len(self._posted)
+        board[T.AWAITED] = end = max(count, first)
         while not self._serve(board, self._scratch, T.POSTER):
             time.sleep(_NAP)
         done, self._posted = self._posted[: end - first], self._posted[end - first :]

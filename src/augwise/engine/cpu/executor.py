@@ -49,8 +49,8 @@ def run(
     if len(jobs) == 1 and isinstance(jobs[0], Pass):
         result, _, moved = run_job(jobs[0], image, units, masks, ignore_index, planar, out)
     else:
-        result, moved = image, list(masks)
-        for job in with_last_pass(jobs, image, planar):
+        jobs, result, moved = with_last_pass(jobs, image, planar), image, list(masks)
+        for job in jobs:
             how = (planar, out) if job is jobs[-1] else (False, None)
             result, units, moved = run_job(job, result, units, moved, ignore_index, *how)
         result, moved = result.copy() if result is image else result, _unshared(moved, masks)
@@ -60,11 +60,11 @@ def run(
 
 
 def with_last_pass(jobs: list[Job], image: np.ndarray, planar: bool) -> list[Job]:
-    """The same list, with a pass added if one is needed to write the result."""
-    if not jobs or (planar and not isinstance(jobs[-1], Pass)):
-        sized = [job for job in jobs if isinstance(job, Pass)]
-        jobs.append(Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2]))
-    return jobs
+    """The jobs, and a further pass if one is needed to write the result."""
+    if jobs and (not planar or isinstance(jobs[-1], Pass)):
+        return jobs
+    sized = [job for job in jobs if isinstance(job, Pass)]
+    return [*jobs, Pass(sized[-1].height, sized[-1].width) if sized else Pass(*image.shape[:2])]
 
 
 def run_masks(steps: Sequence[Step], masks: Sequence[np.ndarray], ignore_index: int | None = None) -> list[np.ndarray]:
@@ -93,7 +93,7 @@ def run_job(
     mask_out: np.ndarray | None = None,
     call: Launcher = call_kernel,
 ) -> tuple[np.ndarray, Units, list[np.ndarray]]:
-    """It may use `out` and `mask_out`. Its last launch goes to `call`, which may put it off: nothing here reads it."""
+    """It may use `out` and `mask_out`. A launch that ends the job may go to `call`, which may put it off."""
     if not isinstance(job, Pass):
         return *_run_barrier(job, image, units, call), [barriers.call_on_mask(job, mask) for mask in masks]
     done = []

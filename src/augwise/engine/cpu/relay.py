@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
+from augwise.engine.cpu.barriers import may_fill_in
 from augwise.engine.cpu.crew import Crew
 from augwise.engine.cpu.executor import Job, run_job, with_last_pass
 from augwise.engine.cpu.kernel.layout import DTYPES
@@ -13,11 +15,21 @@ from augwise.engine.steps import Filter, Measure, Step
 from augwise.engine.units import Units
 
 _UNDER_WAY = 4  # samples for each thread
-_MOST_BYTES = 2**19  # of a frame between launches. Larger ones do better on a thread that keeps them in its cache
+_SMALL_FRAME = 2**19  # bytes. Between two jobs, a larger one does better on a thread that keeps it in its cache
 
 
-def _only_launches(job: Job, planar: bool) -> bool:
+def _surely_launches(job: Job, planar: bool) -> bool:
+    """Whether all of the job is one launch. A pass that neither resamples nor changes layout may be a plain copy."""
     return isinstance(job, Pass) and bool(planar or job.interpolation) and not job.averages_first
+
+
+def _is_quick(job: Job, units: Units) -> bool:
+    """Whether the job leaves this thread little to do on a small frame, which it doesn't widen to floats unseen."""
+    if isinstance(job, Pass):
+        return not job.averages_first
+    if isinstance(job, Filter):
+        return not may_fill_in(job.kernel, units)
+    return isinstance(job, Measure) and not job.rescales
 
 
 def _place(masks: Sequence[np.ndarray], mask_out: np.ndarray | None) -> None:
@@ -26,11 +38,11 @@ def _place(masks: Sequence[np.ndarray], mask_out: np.ndarray | None) -> None:
 
 
 class Relay:
-    """For the samples of one batch. Each gives what `executor.run` does, once `finish` and the crew's have returned."""
+    """For the samples of one batch. Each gives what `executor.run` does, after `post_the_rest` and `Crew.finish`."""
 
     def __init__(self, crew: Crew, helpers: int, planar: bool) -> None:
         self._crew, self._planar, self._most_waiting = crew, planar, _UNDER_WAY * (helpers + 1)
-        self._most_bytes = _MOST_BYTES // min(helpers, 3)  # this thread alone copies and measures frames, for all
+        self._small = _SMALL_FRAME // min(helpers, 3)  # this thread alone copies and measures frames, for all
         self._waiting: deque[tuple[int, Iterator[bool]]] = deque()  # each after the count of launches that it awaits
 
     def take(
@@ -47,40 +59,45 @@ class Relay:
         if image.dtype not in DTYPES or not (image.flags.c_contiguous and (not masks or masks[0].flags.c_contiguous)):
             return False  # copies would pile up
         jobs, planar, post = plan(steps, image.shape[0], image.shape[1]), self._planar, self._crew.post
-        if len(jobs) == 1 and _only_launches(jobs[0], planar):
+        if len(jobs) == 1 and _surely_launches(jobs[0], planar):
             _place(run_job(jobs[0], image, units, masks, ignore_index, planar, out, mask_out, post)[2], mask_out)
             return True
-        if not self._suits(with_last_pass(jobs, image, planar), image):
+        jobs = with_last_pass(jobs, image, planar)
+        if not self._suits(jobs, image, units, masks[0][0, 0].nbytes if masks else 0):
             return False
-        self._advance(self._turns(jobs, image, units, masks, ignore_index, out, mask_out))
-        if len(self._waiting) > self._most_waiting:
-            self.finish(self._most_waiting)
+        self._advance(self._legs(jobs, image, units, masks, ignore_index, out, mask_out))
+        while len(self._waiting) > self._most_waiting:
+            self._resume_oldest()
         return True
 
-    def finish(self, but: int = 0) -> None:
-        """Takes the oldest samples on to their last launch, until no more than `but` are left."""
-        while len(self._waiting) > but:
-            count, turns = self._waiting.popleft()
-            self._crew.finish(count)
-            self._advance(turns)
+    def post_the_rest(self) -> None:
+        while self._waiting:
+            self._resume_oldest()
 
-    def _advance(self, turns: Iterator[bool]) -> None:
-        if next(turns, False):
-            self._waiting.append((self._crew.count, turns))
+    def _resume_oldest(self) -> None:
+        count, legs = self._waiting.popleft()
+        self._crew.wait_for(count)
+        self._advance(legs)
 
-    def _suits(self, jobs: list[Job], image: np.ndarray) -> bool:
-        """Whether the frames are small, some pass is a launch, and no barrier may take long."""
-        height, width, bands = image.shape
-        for job in jobs:
-            if isinstance(job, Pass) and not job.averages_first:
-                height, width = job.height, job.width
-            elif not isinstance(job, (Filter, Measure)):
+    def _advance(self, legs: Iterator[bool]) -> None:
+        if next(legs, False):
+            self._waiting.append((self._crew.launches, legs))
+
+    def _suits(self, jobs: list[Job], image: np.ndarray, units: Units, mask_pixel_bytes: int) -> bool:
+        """Whether some job is a launch, none takes this thread long, and the frames between them are small."""
+        pixels = image.shape[0] * image.shape[1]
+        for number, job in enumerate(jobs, 1):
+            if not _is_quick(job, units):
                 return False
-            if height * width * bands * image.itemsize >= self._most_bytes:
+            if number == len(jobs):
+                break
+            if isinstance(job, Pass):
+                pixels, units = job.height * job.width, reduce(Units.after, job.pixels, units)
+            if pixels * max(units.bands * units.dtype.itemsize, mask_pixel_bytes) >= self._small:
                 return False
-        return any(_only_launches(job, self._planar) for job in jobs)
+        return any(_surely_launches(job, self._planar) for job in jobs)
 
-    def _turns(
+    def _legs(
         self,
         jobs: list[Job],
         image: np.ndarray,

@@ -20,7 +20,8 @@ from augwise.engine.cpu.kernel.memory import (
 from augwise.engine.cpu.kernel.values import colours, gaining, mixed, mixing, picking, rescaling
 
 AHEAD = 4096  # values to prefetch by
-# Work rows, each with the numbers for the values of sixteen pixels. PLACES is for `pick`.
+# Work rows, each with the numbers for the values of seventeen pixels, which every row has room for.
+# PLACES is for `pick`.
 FACTORS, OFFSETS, FLOORS, CEILINGS, PLACES = range(5)
 
 
@@ -98,7 +99,7 @@ def run_direct(
             work[FACTORS, k], work[OFFSETS, k], work[FLOORS, k], work[CEILINGS, k] = factor, offset, least, most
             places[k] = (k - band + taken) % LANES * 0x04040404 + 0x03020100
     floats = rest_as(image, 0, np.float32), rest_as(out, 0, np.float32)
-    varies = False
+    varies = False  # if the second round takes the numbers of the first, all do
     for row in range(PLACES):
         varies |= any_of(load(work, row, 0) != load(work, row, LANES))
     if kind == L.PICK:  # each gets a loop of its own
