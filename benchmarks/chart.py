@@ -26,7 +26,8 @@ def draw(rows: list[Row], path: Path) -> None:
             speeds, places = zip(*points, strict=True)
             axes.scatter(speeds, places, s=size, c=colour, marker=marker, label=library, zorder=3)
         for speed, y in points if library == OURS else ():
-            axes.annotate(f"{speed:.1f}x", (speed, y), (8, 0), textcoords="offset points", va="center", color=colour)
+            shift = (8, 0) if speed > 1 else (-30, 0)  # away from the fastest peer's marker
+            axes.annotate(f"{speed:.1f}x", (speed, y), shift, textcoords="offset points", va="center", color=colour)
     floors = [(base / row.floor, y) for y, (row, base) in enumerate(bases) if row.floor]
     speeds, places = zip(*floors, strict=True)
     axes.scatter(speeds, places, s=80, c="black", marker="|", label="floor", zorder=3)
