@@ -15,18 +15,22 @@ from augwise.errors import InputError
 MOST_CHANNELS = 128  # OpenCV's limit
 
 
+def _may_lack(units: Units) -> bool:
+    return units.has_nodata or units.dtype.kind == "f"
+
+
 def may_fill_in(kernel: np.ndarray, units: Units) -> bool:
     """Whether gaps would have to be filled in first, since the kernel's weights can't be shared out among the rest."""
-    return (units.has_nodata or units.dtype.kind == "f") and kernel.min() < 0
+    return _may_lack(units) and kernel.min() < 0
 
 
 def correlate(image: np.ndarray, units: Units, kernel: np.ndarray, launcher: Launcher = call_kernel) -> np.ndarray:
     averages, image = kernel.min() >= 0, np.ascontiguousarray(image)
-    if may_fill_in(kernel, units) and (missing := units.missing(image)) is not None:
+    if not averages and (missing := units.missing(image)) is not None:
         result = correlate(_fill_in(units.decode(image), missing, units), units.as_float32(), kernel)
         np.copyto(result, np.nan, where=missing)
         return units.encode(result)
-    may_lack = units.has_nodata or image.dtype.kind == "f"
+    may_lack = _may_lack(units)
     down: Sequence[Sequence[float]]
     if kernel.ndim == 2:
         rows = list(map(tuple, kernel.tolist()))  # a term for each different row

@@ -86,16 +86,14 @@ class Relay:
     def _suits(self, jobs: list[Job], image: np.ndarray, units: Units, mask_pixel_bytes: int) -> bool:
         """Whether some job is a launch, none takes this thread long, and the frames between them are small."""
         pixels = image.shape[0] * image.shape[1]
-        for number, job in enumerate(jobs, 1):
+        for job in jobs[:-1]:
             if not _is_quick(job, units):
                 return False
-            if number == len(jobs):
-                break
             if isinstance(job, Pass):
                 pixels, units = job.height * job.width, reduce(Units.after, job.pixels, units)
             if pixels * max(units.bands * units.dtype.itemsize, mask_pixel_bytes) >= self._small:
                 return False
-        return any(_surely_launches(job, self._planar) for job in jobs)
+        return _is_quick(jobs[-1], units) and any(_surely_launches(job, self._planar) for job in jobs)
 
     def _legs(
         self,
