@@ -42,13 +42,12 @@ def test_pillows_methods_are_exactly_pillows(image):
     picture = Image.fromarray(image)
     assert np.array_equal(run_step(equalize(), image), ImageOps.equalize(picture))
     assert np.array_equal(apply(aw.Equalize("pil"), image), ImageOps.equalize(picture))
-    if Version(PIL.__version__) < Version("13.1"):
-        pytest.skip("this Pillow's autocontrast loses a level wherever float error leaves it just short of one")
-    assert np.array_equal(run_step(autocontrast(), image), ImageOps.autocontrast(picture))
-    for cutoff in 1, 12.5, 50, 100:
-        assert np.array_equal(
-            apply(aw.AutoContrast(cutoff, method="pil"), image), ImageOps.autocontrast(picture, cutoff)
-        )
+    # Before 13.1, Pillow's autocontrast lost a level wherever float error left it just short of one.
+    gaps = (0,) if Version(PIL.__version__) >= Version("13.1") else (0, 1)
+    stretched = {cutoff: apply(aw.AutoContrast(cutoff, method="pil"), image) for cutoff in (1, 12.5, 50, 100)}
+    for cutoff, ours in (stretched | {0: run_step(autocontrast(), image)}).items():
+        assert ours.shape == image.shape
+        assert np.isin(ours.astype(float) - np.asarray(ImageOps.autocontrast(picture, cutoff)), gaps).all()
 
 
 @pytest.mark.parametrize(
